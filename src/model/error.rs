@@ -1,0 +1,88 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, spelled};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+spelled! {
+    /// The kind of an error. The spellings are those of Google's APIs.
+    Code {
+        InvalidArgument = "INVALID_ARGUMENT",
+        NotFound = "NOT_FOUND",
+        AlreadyExists = "ALREADY_EXISTS",
+        PermissionDenied = "PERMISSION_DENIED",
+        /// The lifecycle does not allow this now.
+        FailedPrecondition = "FAILED_PRECONDITION",
+        /// Someone else changed the skill first.
+        Aborted = "ABORTED",
+        Unimplemented = "UNIMPLEMENTED",
+        /// The disk, the database or the server could not be used.
+        Unavailable = "UNAVAILABLE",
+        DataLoss = "DATA_LOSS",
+        Internal = "INTERNAL",
+    }
+}
+
+/// Why something was not done, and what would help.
+#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
+#[error("{message}")]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: None, findings: Vec::new() }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArgument, message)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(Code::NotFound, message)
+    }
+
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::new(Code::FailedPrecondition, message)
+    }
+
+    /// `could not {attempt}: {cause}`, for a failure of the disk, the database or the network.
+    pub fn unable(attempt: impl std::fmt::Display, cause: impl std::fmt::Display) -> Self {
+        Self::new(Code::Unavailable, format!("could not {attempt}: {cause}"))
+    }
+
+    /// A package that failed validation, with every finding.
+    pub fn invalid_package(findings: Vec<Finding>) -> Self {
+        let errors: Vec<String> = findings
+            .iter()
+            .filter(|finding| finding.is_error())
+            .map(|finding| format!("{} ({})", finding.message, finding.rule))
+            .collect();
+        let message = format!("the package is not valid: {}", crate::text::some_of(&errors, 3));
+        Self { findings, ..Self::invalid(message) }
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Whether the request was understood and turned down, as opposed to not carried out.
+    pub fn is_refusal(&self) -> bool {
+        !matches!(self.code, Code::Unavailable | Code::DataLoss | Code::Internal)
+    }
+
+    /// Turns "not found" into `None`.
+    pub fn optional<T>(result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(error) if error.code == Code::NotFound => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::{Effect, RevisionId, Skill, SkillId};
+
+/// Values by field name. A field with no value is absent.
+pub type Fields = BTreeMap<String, String>;
+
+/// One change, recorded in its own transaction. It outlives the skill.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HistoryEntry {
+    /// Rises in commit order, across the whole registry.
+    pub sequence: i64,
+    pub time: Timestamp,
+    pub actor: String,
+    pub effect: Effect,
+    pub skill: SkillId,
+    /// The revision that was added or deleted.
+    pub revision: Option<RevisionId>,
+    /// Only the fields that changed.
+    pub before: Fields,
+    pub after: Fields,
+}
+
+/// The fields that people decide on. Captions that merely follow the front matter are left out.
+fn decided_fields(skill: &Skill) -> Fields {
+    let custom = |caption: &super::Caption| caption.custom.then(|| caption.text.clone());
+    let named = [
+        ("state", Some(skill.state.to_string())),
+        ("defaultRevision", skill.default_revision.as_ref().map(RevisionId::to_string)),
+        ("deprecationReason", skill.deprecation_reason.clone()),
+        ("displayName", custom(&skill.display_name)),
+        ("description", custom(&skill.description)),
+    ];
+    let named = named.into_iter().filter_map(|(field, value)| Some((field.to_owned(), value?)));
+    let labels = skill.labels.iter().map(|(key, value)| (format!("labels.{key}"), value.clone()));
+    named.chain(labels).collect()
+}
+
+impl HistoryEntry {
+    /// The `before` and `after` of a change from one form of a skill to another.
+    pub fn compare(before: Option<&Skill>, after: Option<&Skill>) -> (Fields, Fields) {
+        let [before, after] = [before, after].map(|it| it.map(decided_fields).unwrap_or_default());
+        let only_in = |these: &Fields, those: &Fields| {
+            let mut these = these.clone();
+            these.retain(|field, value| those.get(field) != Some(value));
+            these
+        };
+        (only_in(&before, &after), only_in(&after, &before))
+    }
+
+    /// What happened, such as `added rev-2, state DISABLED → ACTIVE`.
+    pub fn what(&self) -> String {
+        let revision = self.revision.as_ref().map_or("", RevisionId::as_str);
+        let headline = match self.effect {
+            Effect::Deleted => return "deleted".to_owned(),
+            Effect::Created if self.revision.is_none() => Some("created".to_owned()),
+            Effect::Created => Some(format!("created with {revision}")),
+            Effect::Revised => Some(format!("added {revision}")),
+            Effect::RevisionDeleted => Some(format!("deleted {revision}")),
+            Effect::RolledBack => Some("rolled back".to_owned()),
+            Effect::Updated | Effect::Unchanged => None,
+        };
+        let fields: std::collections::BTreeSet<_> =
+            self.before.keys().chain(self.after.keys()).collect();
+        let changes = fields.into_iter().filter_map(|field| {
+            let value = |side: &Fields| side.get(field).map(|text| crate::text::clip(text, 60));
+            let name = match field.as_str() {
+                "defaultRevision" if self.effect == Effect::Created => return None,
+                "defaultRevision" => "default",
+                "deprecationReason" => "reason",
+                "displayName" => "display name",
+                other => other,
+            };
+            Some(match (value(&self.before), value(&self.after)) {
+                (Some(before), Some(after)) => format!("{name} {before} → {after}"),
+                (None, Some(after)) => format!("{name} {after}"),
+                (_, None) => format!("{name} cleared"),
+            })
+        });
+        headline.into_iter().chain(changes).collect::<Vec<_>>().join(", ")
+    }
+}

@@ -1,0 +1,113 @@
+//! What a registry holds, and the rules for changing it. Nothing here does I/O.
+
+mod error;
+mod filter;
+mod finding;
+mod history;
+mod ids;
+mod labels;
+pub mod lifecycle;
+mod operation;
+mod reference;
+mod skill;
+
+pub use error::{Code, Error, Result};
+pub use filter::{Comparison, Filter, TimeField};
+pub use finding::{Excerpt, Finding, Position, Rule, Severity};
+pub use history::{Fields, HistoryEntry};
+pub use ids::{
+    Digest, Etag, Location, Namespace, OperationId, Project, PublisherId, RequestId, RevisionId,
+    Scope, SkillId, SkillName,
+};
+pub use labels::{Label, LabelKey, Labels};
+pub use lifecycle::{Action, Edit, State};
+pub use operation::{Effect, Operation, Outcome, Verb};
+pub use reference::SkillRef;
+pub use skill::{
+    Caption, FrontMatter, Provenance, Publisher, Revision, RevisionState, Skill, Summary, Tier,
+};
+
+/// Declares an enum whose variants each have one spelling, used for JSON, storage and screens.
+macro_rules! spelled {
+    ($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$note])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $word,)+ }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::model::Error;
+
+            fn from_str(word: &str) -> $crate::model::Result<Self> {
+                let found = Self::ALL.iter().find(|it| it.as_str().eq_ignore_ascii_case(word));
+                found.copied().ok_or_else(|| {
+                    let words = [$($word),+].join(", ");
+                    $crate::model::Error::invalid(format!("`{word}` is not one of {words}"))
+                })
+            }
+        }
+    };
+}
+use spelled;
+
+/// Declares a text type that cannot hold a value which fails its check.
+macro_rules! checked_text {
+    ($(#[$doc:meta])* $name:ident, $noun:literal, $form:expr, $check:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $name(std::sync::Arc<str>);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::model::Error;
+
+            fn from_str(text: &str) -> $crate::model::Result<Self> {
+                let check: fn(&str) -> bool = $check;
+                if check(text) {
+                    return Ok(Self(text.into()));
+                }
+                let text = $crate::text::clip(text, 80);
+                let message = format!("`{text}` is not {}: use {}", $noun, $form);
+                Err($crate::model::Error::invalid(message))
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = $crate::model::Error;
+
+            fn try_from(text: String) -> $crate::model::Result<Self> {
+                text.parse()
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+use checked_text;

@@ -1,0 +1,51 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{OperationId, Result, Revision, Skill, SkillId, spelled};
+
+spelled! {
+    /// What an operation was asked to do.
+    Verb {
+        Upload = "upload",
+        Update = "update",
+        RollBack = "rollback",
+        DeleteRevision = "delete-revision",
+        Delete = "delete",
+    }
+}
+
+spelled! {
+    /// What a change did.
+    Effect {
+        Created = "created",
+        Revised = "revised",
+        Updated = "updated",
+        RolledBack = "rolled-back",
+        RevisionDeleted = "revision-deleted",
+        Deleted = "deleted",
+        Unchanged = "unchanged",
+    }
+}
+
+/// The end of an operation that succeeded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub effect: Effect,
+    /// As the change left it or, if it was deleted, as it last was.
+    pub skill: Skill,
+    /// The revision that holds an upload's content.
+    pub revision: Option<Revision>,
+}
+
+/// A change that the registry has accepted. It always ends, even across a crash.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operation {
+    pub id: OperationId,
+    pub verb: Verb,
+    pub skill: SkillId,
+    pub actor: String,
+    pub create_time: Timestamp,
+    pub end_time: Option<Timestamp>,
+    /// Absent while it runs.
+    pub result: Option<Result<Outcome>>,
+}

@@ -1,0 +1,173 @@
+//! The three kinds of resource: publishers, skills and revisions.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Digest, Error, Etag, Labels, Namespace, PublisherId, Result, RevisionId, Scope, SkillId,
+    SkillName, State, spelled,
+};
+
+spelled! {
+    Tier {
+        Private = "PRIVATE",
+        FirstParty = "FIRST_PARTY",
+    }
+}
+
+impl Tier {
+    pub fn of(publisher: &PublisherId) -> Self {
+        if publisher.is_private() { Self::Private } else { Self::FirstParty }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Publisher {
+    pub id: PublisherId,
+    pub tier: Tier,
+    /// How many of its skills this scope sees.
+    pub skills: usize,
+}
+
+/// Where a first-party skill comes from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub publisher: PublisherId,
+    pub namespace: Namespace,
+}
+
+impl Provenance {
+    /// Refuses a publisher whose skill IDs would pass for private or bundled ones.
+    pub fn check_importable(&self) -> Result<()> {
+        let first_word = self.publisher.as_str().split('-').next().unwrap_or_default();
+        let owner: PublisherId = first_word.parse()?;
+        if owner.is_private() || owner.is_bundled() {
+            let message = format!("the publisher ID {} is reserved", self.publisher);
+            return Err(Error::invalid(message).with_hint("use a domain name, such as example.com"));
+        }
+        Ok(())
+    }
+}
+
+/// The standard fields of a SKILL.md's front matter. The file itself keeps all the others.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FrontMatter {
+    pub name: SkillName,
+    pub description: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compatibility: Option<String>,
+    /// A value that is a list or a mapping is held as JSON text.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metadata: BTreeMap<String, String>,
+}
+
+/// Text that follows the default revision's front matter until someone sets it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Caption {
+    pub text: String,
+    pub custom: bool,
+}
+
+/// The stable thing that consumers find and resolve. Its content is in its revisions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skill {
+    pub id: SkillId,
+    /// Tells this skill from an earlier, deleted one with the same ID.
+    pub uid: String,
+    /// Absent on a private skill.
+    pub provenance: Option<Provenance>,
+    pub state: State,
+    pub deprecation_reason: Option<String>,
+    pub display_name: Caption,
+    pub description: Caption,
+    pub labels: Labels,
+    pub default_revision: Option<RevisionId>,
+    /// That of the default revision.
+    pub front_matter: Option<FrontMatter>,
+    /// Where rollbacks lead, the next one last.
+    pub earlier_defaults: Vec<RevisionId>,
+    /// Someone has decided against serving the newest revision; a repeated upload respects that.
+    pub held: bool,
+    pub create_time: Timestamp,
+    pub update_time: Timestamp,
+    pub etag: Etag,
+}
+
+impl Skill {
+    pub fn publisher(&self) -> PublisherId {
+        self.provenance.as_ref().map_or_else(PublisherId::private, |it| it.publisher.clone())
+    }
+
+    pub fn resource_name(&self, scope: &Scope) -> String {
+        scope.resource("skills", &self.id)
+    }
+
+    pub fn urn(&self, scope: &Scope) -> String {
+        match &self.provenance {
+            Some(Provenance { publisher, namespace }) => {
+                format!("urn:skill:{publisher}:{namespace}:{}", self.id.short(publisher))
+            }
+            None => {
+                let Scope { project, location } = scope;
+                format!("urn:skill:projects-{project}:locations:{location}:{}", self.id)
+            }
+        }
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary {
+            id: self.id.clone(),
+            publisher: self.publisher(),
+            state: self.state,
+            default_revision: self.default_revision.clone(),
+            previous_default: self.earlier_defaults.last().cloned(),
+            etag: self.etag,
+        }
+    }
+}
+
+/// Enough of a skill to list it and to tell which actions apply, small enough to hold 100,000.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    pub id: SkillId,
+    pub publisher: PublisherId,
+    pub state: State,
+    pub default_revision: Option<RevisionId>,
+    pub previous_default: Option<RevisionId>,
+    pub etag: Etag,
+}
+
+impl Summary {
+    pub fn short_id(&self) -> &str {
+        self.id.short(&self.publisher)
+    }
+}
+
+spelled! {
+    /// The embedded engine stores a revision only once it is `ACTIVE`.
+    RevisionState {
+        Creating = "CREATING",
+        Active = "ACTIVE",
+        Failed = "FAILED",
+        Deleting = "DELETING",
+    }
+}
+
+/// One version of a skill's package. It never changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub id: RevisionId,
+    pub state: RevisionState,
+    /// Of the stored archive.
+    pub sha256: Digest,
+    pub size_bytes: u64,
+    /// Of the paths, executable bits and bytes; equal for a folder and its ZIP.
+    pub content_digest: Digest,
+    pub author: String,
+    pub front_matter: FrontMatter,
+    pub create_time: Timestamp,
+}

@@ -1,0 +1,78 @@
+//! The one interface that screens, commands and workflows use, whatever is behind it.
+
+mod requests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub use requests::{
+    About, Change, Changes, Download, Page, Paging, Purpose, Request, Upload, every_page,
+};
+
+use crate::model::{
+    Filter, HistoryEntry, Operation, OperationId, Outcome, Publisher, Result, Revision, RevisionId,
+    Skill, SkillId, Summary,
+};
+
+pub type SharedRegistry = Arc<dyn Registry>;
+
+/// A registry as one caller sees it, in one scope.
+///
+/// Skills are listed private first, then by ID. Revisions, history and operations are listed
+/// newest first.
+#[async_trait]
+pub trait Registry: Send + Sync {
+    fn about(&self) -> About;
+
+    async fn publishers(&self) -> Result<Vec<Publisher>>;
+
+    async fn skills(&self, filter: &Filter, paging: &Paging) -> Result<Page<Skill>>;
+
+    /// The whole catalogue in its lightest form.
+    async fn summaries(&self, paging: &Paging) -> Result<Page<Summary>>;
+
+    async fn skill(&self, id: &SkillId) -> Result<Skill>;
+
+    async fn revisions(&self, skill: &SkillId, paging: &Paging) -> Result<Page<Revision>>;
+
+    async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision>;
+
+    /// The archive of a revision or, with `None`, of the default one.
+    async fn download(
+        &self,
+        skill: &SkillId,
+        revision: Option<&RevisionId>,
+        purpose: Purpose,
+    ) -> Result<Download>;
+
+    /// Starts a change. A request that can be turned down at once is an error, not an operation.
+    async fn submit(&self, request: Request) -> Result<Operation>;
+
+    async fn operation(&self, id: &OperationId) -> Result<Operation>;
+
+    async fn operations(&self, paging: &Paging) -> Result<Page<Operation>>;
+
+    async fn history(&self, skill: Option<&SkillId>, paging: &Paging)
+    -> Result<Page<HistoryEntry>>;
+
+    /// What changed after a sequence number. With `None`, only the number to start from.
+    async fn changes(&self, after: Option<i64>) -> Result<Changes>;
+
+    /// Lets go of connections. Nothing is lost if this is never called.
+    async fn close(&self);
+
+    /// Submits a change and waits for its end.
+    async fn apply(&self, request: Request) -> Result<Outcome> {
+        let mut operation = self.submit(request).await?;
+        let mut pause = Duration::from_millis(20);
+        loop {
+            if let Some(result) = operation.result {
+                return result;
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_millis(500));
+            operation = self.operation(&operation.id).await?;
+        }
+    }
+}
