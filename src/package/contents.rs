@@ -1,0 +1,98 @@
+//! Looks into a stored archive, inflating only what is asked for.
+
+use bytes::Bytes;
+
+use super::listing::{Entry, FileHash, FileInfo, Kind, Source};
+use super::skill_md::{Document, SKILL_MD};
+use super::{advice, archive, limits};
+use crate::model::{Code, Error, Finding, Result};
+
+/// What there is to show of a file.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileBody {
+    Text(String),
+    Binary,
+    TooLarge,
+}
+
+#[derive(Debug)]
+pub struct Contents {
+    /// Sorted by path.
+    pub files: Vec<FileInfo>,
+    pub document: Document,
+    /// What the validator says of the names and of SKILL.md.
+    pub findings: Vec<Finding>,
+    entries: Vec<Entry>,
+    source: Source,
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::DataLoss, format!("the stored archive is damaged: {cause}"))
+}
+
+impl Contents {
+    /// `archive` is one that a registry holds, or that a `Package` made.
+    pub fn open(archive: Bytes) -> Result<Self> {
+        let listing = archive::list(archive, &mut Vec::new()).map_err(|it| damaged(it.message))?;
+        let (mut entries, mut source) = (listing.entries, listing.source);
+        entries.retain(|entry| entry.kind == Kind::File);
+        entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
+        let files: Vec<FileInfo> = entries.iter().map(|entry| entry.info.clone()).collect();
+        let entry = entries.iter_mut().find(|entry| entry.info.path == SKILL_MD);
+        let entry = entry.ok_or_else(|| damaged("it has no SKILL.md"))?;
+        let (document, mut findings) =
+            Document::load(&mut source, entry, &files, None).map_err(damaged)?;
+        findings.extend(advice::on_files(&files));
+        Ok(Self { files, document, findings, entries, source })
+    }
+
+    pub fn file(&self, path: &str) -> Option<&FileInfo> {
+        self.entry(path).ok().map(|entry| &entry.info)
+    }
+
+    fn entry(&self, path: &str) -> Result<&Entry> {
+        let found = self.entries.binary_search_by(|entry| entry.info.path.as_str().cmp(path));
+        found.map(|index| &self.entries[index]).map_err(|_| {
+            let paths: Vec<&str> = self.files.iter().map(|file| file.path.as_str()).collect();
+            let hint = match crate::text::nearest(path, paths.iter().copied()) {
+                Some(nearest) => format!("did you mean {nearest}?"),
+                None => format!("it has {}", crate::text::some_of(&paths, 10)),
+            };
+            Error::not_found(format!("the revision has no file {path}")).with_hint(hint)
+        })
+    }
+
+    /// Writes a file's exact bytes to `sink`.
+    pub fn copy(&self, path: &str, sink: &mut impl std::io::Write) -> Result<()> {
+        let mut source = self.source.clone();
+        let mut reader = source.open(self.entry(path)?).map_err(damaged)?;
+        std::io::copy(&mut reader, sink)
+            .map(drop)
+            .map_err(|cause| Error::unable("copy the file", cause))
+    }
+
+    pub fn body(&self, path: &str) -> Result<FileBody> {
+        let entry = self.entry(path)?;
+        if entry.info.size > limits::SKILL_MD_BYTES {
+            return Ok(FileBody::TooLarge);
+        }
+        let bytes = self.source.clone().read(entry, limits::SKILL_MD_BYTES).map_err(damaged)?;
+        // Text with a stray byte is still shown, or one such byte would hide a script from review.
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let strays = if malformed || text.contains('\0') {
+            text.matches(['\0', '\u{fffd}']).count()
+        } else {
+            0
+        };
+        Ok(if strays * 20 > bytes.len() {
+            FileBody::Binary
+        } else {
+            FileBody::Text(text.into_owned())
+        })
+    }
+
+    pub(super) fn hash(&self, path: &str) -> Result<FileHash> {
+        let limit = limits::Limits::STANDARD.unpacked;
+        self.source.clone().hash(self.entry(path)?, limit).map(|(hash, _)| hash).map_err(damaged)
+    }
+}

@@ -1,0 +1,230 @@
+//! The one validator, for the TUI, the CLI and the engine.
+
+use std::io::Read;
+use std::path::Path;
+
+use bytes::Bytes;
+use sha2::Digest as _;
+
+use super::gitignore::Surroundings;
+use super::limits::{self, Limits, size_over};
+use super::listing::{Entry, FileHash, FileInfo, Listing, Origin};
+use super::pack::Package;
+use super::skill_md::{Document, SKILL_MD, Tokens, is_skill_md};
+use super::{advice, archive, discover, folder, layout, paths};
+use crate::model::{Digest, Error, Finding, Result, Rule, Severity};
+use crate::text::{number, size};
+
+/// The verdict on a package.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// Errors first, then warnings, then notes.
+    pub findings: Vec<Finding>,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub tokens: Tokens,
+    /// What is kept, after repair.
+    pub files: Vec<FileInfo>,
+    /// Present exactly when no finding is an error.
+    pub package: Option<Package>,
+}
+
+impl Report {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity() == severity).count()
+    }
+
+    pub fn into_package(self) -> Result<Package> {
+        self.package.ok_or_else(|| Error::invalid_package(self.findings))
+    }
+}
+
+/// Make one for each run: it remembers the `.gitignore` files that it has read.
+#[derive(Default)]
+pub struct Validator {
+    limits: Limits,
+    surroundings: Surroundings,
+    own_output: Option<String>,
+}
+
+impl Validator {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, ..Self::default() }
+    }
+
+    /// Leaves out the file at this path in the package, so that an archive never holds itself.
+    pub fn leaving_out(self, own_output: Option<String>) -> Self {
+        Self { own_output, ..self }
+    }
+
+    /// Judges a folder, an archive, or the folder of the SKILL.md that `path` names.
+    pub fn path(&self, path: &Path) -> Report {
+        self.judge(|findings| {
+            let metadata = path.metadata().map_err(folder::unreadable)?;
+            if metadata.is_dir() {
+                // Listing a folder that is no skill could take long, and would find nothing useful.
+                return match discover::is_skill(path).map_err(folder::unreadable)? {
+                    true => folder::list(path, &self.surroundings, findings),
+                    false => Err(folder::no_skill(path)),
+                };
+            }
+            if path.file_name().and_then(|name| name.to_str()).is_some_and(is_skill_md) {
+                let folder =
+                    path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
+                return folder::list(folder, &self.surroundings, findings);
+            }
+            archive::check_size(metadata.len(), self.limits)?;
+            let mut bytes = Vec::with_capacity(metadata.len() as usize);
+            std::fs::File::open(path)
+                .and_then(|file| file.take(self.limits.archive + 1).read_to_end(&mut bytes))
+                .map_err(folder::unreadable)?;
+            self.list_archive(bytes.into(), findings)
+        })
+    }
+
+    pub fn archive(&self, bytes: Bytes) -> Report {
+        self.judge(|findings| self.list_archive(bytes, findings))
+    }
+
+    fn list_archive(&self, bytes: Bytes, findings: &mut Vec<Finding>) -> Result<Listing, Finding> {
+        archive::check_size(bytes.len() as u64, self.limits)?;
+        archive::list(bytes, findings)
+    }
+
+    fn judge(&self, list: impl FnOnce(&mut Vec<Finding>) -> Result<Listing, Finding>) -> Report {
+        let mut report = Report::default();
+        match list(&mut report.findings) {
+            Ok(listing) => self.examine(listing, &mut report),
+            Err(finding) => report.findings.push(finding),
+        }
+        report.findings.sort_by_key(Finding::severity);
+        report
+    }
+
+    fn examine(&self, mut listing: Listing, report: &mut Report) {
+        let findings = &mut report.findings;
+        let is_output = |entry: &mut Entry| {
+            Some(&entry.info.path) == self.own_output.as_ref() && !is_skill_md(&entry.info.path)
+        };
+        let outputs = listing.entries.extract_if(.., is_output);
+        findings.extend(
+            outputs.map(|it| paths::dropped(&it.info.path, "it is the archive being made")),
+        );
+        let discarded = layout::arrange(&mut listing, findings);
+        let mut hashes = self.read_through(&mut listing, &discarded, findings);
+        let Listing { entries, source, folder_name, .. } = &mut listing;
+        report.files = entries.iter().map(|entry| entry.info.clone()).collect();
+        findings.extend(advice::on_files(&report.files));
+
+        let Some(at) = entries.iter().position(|entry| entry.info.path == SKILL_MD) else {
+            if !discarded.iter().any(|entry| is_skill_md(&entry.info.path)) {
+                let files: Vec<&str> = report.files.iter().map(|it| it.path.as_str()).collect();
+                findings.push(layout::skill_md_missing(&files));
+            }
+            return;
+        };
+        let entry = &mut entries[at];
+        let document = match Document::load(source, entry, &report.files, folder_name.as_deref()) {
+            Ok((document, about_it)) => {
+                findings.extend(about_it);
+                document
+            }
+            Err(_) if findings.iter().any(Finding::is_error) => return,
+            Err(cause) => return findings.push(unreadable(entry, cause)),
+        };
+        if let (Origin::Repaired(bytes), Some(hash)) = (&entry.origin, hashes.get_mut(at)) {
+            *hash = sha2::Sha256::digest(bytes).into();
+            report.files[at] = entry.info.clone();
+        }
+        (report.name, report.description) = (document.name, document.description);
+        report.tokens = document.tokens;
+
+        let is_valid = !findings.iter().any(Finding::is_error);
+        let Some(front_matter) = document.front_matter.filter(|_| is_valid) else { return };
+        if findings.iter().any(|finding| finding.severity() == Severity::Note) {
+            listing.received = None;
+        }
+        let digest = content_digest(&listing.entries, &hashes);
+        match Package::new(front_matter, digest, listing, self.limits) {
+            Ok(package) => report.package = Some(package),
+            Err(finding) => findings.push(finding),
+        }
+    }
+
+    /// Reads every byte, since no header is trusted, and returns the kept entries' hashes.
+    fn read_through(
+        &self,
+        listing: &mut Listing,
+        discarded: &[Entry],
+        findings: &mut Vec<Finding>,
+    ) -> Vec<FileHash> {
+        let Limits { unpacked: limit, file: file_limit, .. } = self.limits;
+        let in_archive = |entry: &&Entry| matches!(entry.origin, Origin::Archive(_));
+        let (mut hashes, mut total) = (Vec::new(), 0);
+        for entry in listing.entries.iter().chain(discarded.iter().filter(in_archive)) {
+            let (hash, length) = match listing.source.hash(entry, limit + 1 - total) {
+                Ok(read) => read,
+                Err(cause) => {
+                    findings.push(unreadable(entry, cause));
+                    // What a damaged archive inflates to goes uncounted, so it is read no further.
+                    if in_archive(&entry) { break } else { continue }
+                }
+            };
+            hashes.push(hash);
+            total += length;
+            if total > limit {
+                let message = format!("the files unpack to more than the limit of {}", size(limit));
+                findings.push(
+                    Finding::new(Rule::UnpackedTooLarge, message).hint("leave out large files"),
+                );
+                break;
+            }
+            // Entries that share a name are read as one, and are refused for that.
+            let is_ambiguous = || findings.iter().any(|it| it.rule == Rule::DuplicateEntry);
+            if in_archive(&entry) && length != entry.info.size && !is_ambiguous() {
+                let (length, declared) = (number(length), number(entry.info.size));
+                let cause = format!("an entry has {length} bytes, and its header says {declared}");
+                findings.push(archive::damaged(cause).in_file(&entry.info.path));
+            }
+            if let Some(limit) = file_limit.filter(|limit| length > *limit) {
+                let message = format!("the file is {}", size_over(length, limit));
+                let finding =
+                    Finding::new(Rule::FileTooLarge, message).hint("split it or leave it out");
+                findings.push(finding.in_file(&entry.info.path));
+            }
+        }
+        findings
+            .extend(listing.received.as_ref().and_then(|it| over_ratio(total, it.len() as u64)));
+        hashes
+    }
+}
+
+pub(super) fn over_ratio(unpacked: u64, archive: u64) -> Option<Finding> {
+    (unpacked > archive * limits::RATIO).then(|| {
+        let ratio = (unpacked as f64 / archive as f64 * 10.0).ceil() / 10.0;
+        let limit = limits::RATIO;
+        let message =
+            format!("the archive is compressed {ratio} to 1, over the limit of {limit} to 1");
+        Finding::new(Rule::CompressionRatio, message)
+            .hint("give the folder instead, which is packed within the limit")
+    })
+}
+
+fn unreadable(entry: &Entry, cause: std::io::Error) -> Finding {
+    match entry.origin {
+        Origin::Archive(_) => archive::damaged(cause),
+        _ => folder::unreadable(cause),
+    }
+    .in_file(&entry.info.path)
+}
+
+/// Lockfiles and registries keep this value, so the way it is made must never change.
+fn content_digest(sorted: &[Entry], hashes: &[FileHash]) -> Digest {
+    let mut hasher = sha2::Sha256::new();
+    for (Entry { info, .. }, hash) in sorted.iter().zip(hashes) {
+        hasher.update(&info.path);
+        hasher.update([0, info.executable.into()]);
+        hasher.update(hash);
+    }
+    hasher.into()
+}
