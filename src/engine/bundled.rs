@@ -1,0 +1,70 @@
+//! The skills that come with the program.
+
+use bytes::Bytes;
+use include_dir::{Dir, include_dir};
+
+use super::Engine;
+use super::change::{Changer, Payload};
+use super::store::{Key, skills};
+use crate::model::{Provenance, PublisherId, Result, Scope, SkillId};
+use crate::package::zip_of;
+use crate::registry::Upload;
+
+static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/skills");
+
+/// Raised with every change to the assets. An older program then leaves a newer one's skills alone.
+const EDITION: i64 = 1;
+
+/// Brings the bundled skills up to this program's edition. A changed one gains a revision.
+pub(super) async fn install(engine: &Engine) -> Result<()> {
+    if engine.store.bundled_edition().await? >= EDITION {
+        return Ok(());
+    }
+    let provenance =
+        Provenance { publisher: PublisherId::bundled(), namespace: "registry".parse()? };
+    let upload = Upload { serve: true, provenance: Some(provenance.clone()), ..Upload::default() };
+    let scope = &Scope::default();
+    for (index, folder) in SKILLS.dirs().enumerate() {
+        let payload = Payload::validate(archive(folder)?)?;
+        let id =
+            &SkillId::first_party(&provenance.publisher, &folder.path().to_string_lossy().parse()?);
+        let mut write = engine.store.write().await?;
+        let before = skills::get(write.db(), &Key::new(scope, id)).await?;
+        let mut changer =
+            Changer { write: &mut write, scope, id, actor: "skillreg", now: engine.now() };
+        changer.upload(before, &upload, &payload).await?;
+        if index + 1 == SKILLS.dirs().count() {
+            write.set_bundled_edition(EDITION).await?;
+        }
+        write.commit().await?;
+    }
+    Ok(())
+}
+
+fn archive(folder: &'static Dir) -> Result<Bytes> {
+    zip_of(folder.files().map(|file| {
+        let name = file.path().file_name().unwrap_or_default().to_string_lossy();
+        (name.into_owned(), Bytes::from_static(file.contents()))
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::package::Validator;
+
+    #[test]
+    fn the_skills_have_no_findings_and_the_edition_follows_their_content() {
+        let digests = SKILLS.dirs().map(|folder| {
+            assert_eq!(folder.dirs().count(), 0, "only the files at a skill's root are packed");
+            let report = Validator::default().archive(archive(folder).unwrap());
+            assert_eq!(report.findings, []);
+            report.package.unwrap().content_digest().as_str()[..8].to_owned()
+        });
+        assert_eq!(
+            format!("{EDITION}: {}", digests.collect::<Vec<_>>().join(" ")),
+            "1: DIGESTS",
+            "the assets changed: raise EDITION, then update this line"
+        );
+    }
+}

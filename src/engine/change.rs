@@ -1,0 +1,239 @@
+//! Carries out one change inside a write: loads the skill, asks the lifecycle, stores the result.
+
+use bytes::Bytes;
+use jiff::Timestamp;
+
+use super::store::{Key, Write, history, revisions, skills};
+use crate::model::lifecycle::permit;
+use crate::model::{
+    Action, Code, Digest, Effect, Error, Etag, FrontMatter, HistoryEntry, Outcome, Result,
+    Revision, RevisionId, RevisionState, Scope, Skill, SkillId,
+};
+use crate::package::Validator;
+use crate::registry::{Change, Paging, Upload};
+
+/// An upload's archive after validation and repair. Making one is the slow part of an upload.
+pub(super) struct Payload {
+    archive: Bytes,
+    sha256: Digest,
+    content_digest: Digest,
+    front_matter: FrontMatter,
+}
+
+impl Payload {
+    pub fn validate(received: Bytes) -> Result<Self> {
+        let package = Validator::default().archive(received).into_package()?;
+        let archive = package.archive()?;
+        Ok(Self {
+            sha256: Digest::of(&archive),
+            archive,
+            content_digest: package.content_digest().clone(),
+            front_matter: package.front_matter().clone(),
+        })
+    }
+}
+
+pub(super) fn no_skill(id: &SkillId) -> Error {
+    Error::not_found(format!("there is no skill {id}"))
+}
+
+pub(super) fn no_revision(skill: &SkillId, id: &RevisionId) -> Error {
+    Error::not_found(format!("{skill} has no revision {id}"))
+}
+
+/// Who changes which skill, and when.
+pub(super) struct Changer<'a, 'w> {
+    pub write: &'a mut Write<'w>,
+    pub scope: &'a Scope,
+    pub id: &'a SkillId,
+    pub actor: &'a str,
+    pub now: Timestamp,
+}
+
+impl<'a> Changer<'a, '_> {
+    /// `payload` is that of the change, if it is an upload.
+    pub async fn apply(
+        mut self,
+        change: &Change,
+        payload: Option<&Payload>,
+        if_match: Option<Etag>,
+    ) -> Result<Outcome> {
+        let key = self.key();
+        let before = skills::get(self.write.db(), &key).await?;
+        if let Some(seen) = if_match
+            && seen != before.as_ref().map_or(Etag::ABSENT, |skill| skill.etag)
+        {
+            return Err(self.stale(seen).await?);
+        }
+        if let (Change::Upload(upload), Some(payload)) = (change, payload) {
+            if let Some(skill) = &before {
+                permit(&skill.summary(), Action::Edit)?;
+            }
+            return self.upload(before, upload, payload).await;
+        }
+        let mut skill = before.clone().ok_or_else(|| no_skill(self.id))?;
+        let (effect, revision) = match change {
+            Change::Upload(_) => {
+                return Err(Error::new(Code::Internal, "the upload has no payload"));
+            }
+            Change::Edit(edit) => {
+                let default = self.revision(edit.default_revision.clone().flatten()).await?;
+                skill.edit(edit, default.as_ref())?;
+                (Effect::Updated, None)
+            }
+            Change::RollBack => {
+                let previous = self.revision(skill.summary().previous_default).await?;
+                skill.roll_back(previous.as_ref())?;
+                (Effect::RolledBack, None)
+            }
+            Change::DeleteRevision(id) => {
+                skill.forget(id)?;
+                let revision = self.revision(Some(id.clone())).await?;
+                revisions::delete(self.write.db(), &key, Some(id)).await?;
+                (Effect::RevisionDeleted, revision)
+            }
+            Change::Delete => {
+                permit(&skill.summary(), Action::Delete)?;
+                revisions::delete(self.write.db(), &key, None).await?;
+                (Effect::Deleted, None)
+            }
+        };
+        self.record(before, Outcome { effect, skill, revision }).await
+    }
+
+    /// Takes an upload without asking whether the skill may be changed, as the bundled skills need.
+    pub async fn upload(
+        &mut self,
+        before: Option<Skill>,
+        upload: &Upload,
+        payload: &Payload,
+    ) -> Result<Outcome> {
+        let is_first = before.is_none();
+        let born = || Skill::new(self.id.clone(), upload.provenance.clone(), self.now);
+        let mut skill = before.clone().unwrap_or_else(born);
+        skill.require_provenance(upload.provenance.as_ref())?;
+        let (effect, revision) = match self.revision_holding(payload, upload, is_first).await? {
+            Some((revision, is_newest)) => {
+                skill.receive_again(&revision, upload.serve && is_newest)?;
+                (Effect::Updated, revision)
+            }
+            None => {
+                let revision = self.add_revision(upload.revision.as_ref(), payload).await?;
+                skill.receive(&revision, is_first, upload.serve)?;
+                (if is_first { Effect::Created } else { Effect::Revised }, revision)
+            }
+        };
+        skill.describe(&upload.metadata)?;
+        self.record(before, Outcome { effect, skill, revision: Some(revision) }).await
+    }
+
+    /// The newest revision, or else the one that the upload names, if it has this very content.
+    async fn revision_holding(
+        &mut self,
+        payload: &Payload,
+        upload: &Upload,
+        is_first: bool,
+    ) -> Result<Option<(Revision, bool)>> {
+        if is_first {
+            return Ok(None);
+        }
+        let key = self.key();
+        let holds = |revision: &Revision| revision.content_digest == payload.content_digest;
+        let newest = revisions::list(self.write.db(), &key, &Paging::first(1)).await?.items.pop();
+        Ok(match (newest.filter(holds), &upload.revision) {
+            (Some(newest), _) => Some((newest, true)),
+            (None, Some(id)) => {
+                revisions::get(self.write.db(), &key, id).await?.filter(holds).map(|it| (it, false))
+            }
+            (None, None) => None,
+        })
+    }
+
+    async fn add_revision(
+        &mut self,
+        chosen: Option<&RevisionId>,
+        payload: &Payload,
+    ) -> Result<Revision> {
+        let key = self.key();
+        let mut number = revisions::next_number(self.write.db(), &key).await?;
+        loop {
+            let revision = Revision {
+                id: chosen.cloned().unwrap_or_else(|| RevisionId::generated(number)),
+                state: RevisionState::Active,
+                sha256: payload.sha256.clone(),
+                size_bytes: payload.archive.len() as u64,
+                content_digest: payload.content_digest.clone(),
+                author: self.actor.to_owned(),
+                front_matter: payload.front_matter.clone(),
+                create_time: self.now,
+            };
+            if revisions::insert(self.write.db(), &key, number, &revision).await? {
+                revisions::put_archive(self.write.db(), &payload.sha256, &payload.archive).await?;
+                return Ok(revision);
+            }
+            if let Some(id) = chosen {
+                let message = format!("{} has, or once had, another revision {id}", self.id);
+                let hint = "choose a new revision ID: a pin must never come to mean other bytes";
+                return Err(Error::new(Code::AlreadyExists, message).with_hint(hint));
+            }
+            number += 1;
+        }
+    }
+
+    /// Stores the skill and appends to the history, unless nothing has changed.
+    async fn record(&mut self, before: Option<Skill>, mut outcome: Outcome) -> Result<Outcome> {
+        let Outcome { effect, skill, revision } = &mut outcome;
+        if *effect == Effect::Updated && before.as_ref() == Some(skill) {
+            return Ok(Outcome { effect: Effect::Unchanged, ..outcome });
+        }
+        let key = self.key();
+        let after = if *effect == Effect::Deleted {
+            skills::delete(self.write.db(), &key).await?;
+            None
+        } else {
+            (skill.update_time, skill.etag) = (self.now, Etag(self.write.sequence));
+            let stored_labels =
+                before.as_ref().map(|skill| skill.labels.clone()).unwrap_or_default();
+            skills::put(self.write.db(), &key, skill, &stored_labels).await?;
+            Some(&*skill)
+        };
+        let (before, after) = HistoryEntry::compare(before.as_ref(), after);
+        let entry = HistoryEntry {
+            sequence: self.write.sequence,
+            time: self.now,
+            actor: self.actor.to_owned(),
+            effect: *effect,
+            skill: self.id.clone(),
+            revision: revision
+                .as_ref()
+                .filter(|_| *effect != Effect::Updated)
+                .map(|it| it.id.clone()),
+            before,
+            after,
+        };
+        history::append(self.write.db(), &key, &entry).await?;
+        Ok(outcome)
+    }
+
+    async fn revision(&mut self, id: Option<RevisionId>) -> Result<Option<Revision>> {
+        let (Some(id), key) = (id, self.key()) else { return Ok(None) };
+        let found = revisions::get(self.write.db(), &key, &id).await?;
+        found.ok_or_else(|| no_revision(self.id, &id)).map(Some)
+    }
+
+    /// The refusal for a caller who last saw the skill at `seen`.
+    async fn stale(&mut self, seen: Etag) -> Result<Error> {
+        let recent =
+            history::list(self.write.db(), self.scope, Some(self.id), &Paging::first(3)).await?;
+        let since = recent.items.iter().rev().filter(|entry| entry.sequence > seen.0);
+        let changes: Vec<String> =
+            since.map(|entry| format!("{} (by {})", entry.what(), entry.actor)).collect();
+        let message = format!("{} has changed since you saw it: {}", self.id, changes.join("; "));
+        Ok(Error::new(Code::Aborted, message)
+            .with_hint("nothing was done; look at it again, then retry"))
+    }
+
+    fn key(&self) -> Key<'a> {
+        Key::new(self.scope, self.id)
+    }
+}

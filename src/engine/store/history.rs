@@ -1,0 +1,90 @@
+//! The history, which is also the change feed.
+
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, Row};
+
+use super::{
+    Key, from_json, numbered_page, parsed, parsed_if_set, rows_to_fetch, skills, start_below, time,
+    to_json,
+};
+use crate::model::{HistoryEntry, Result, RevisionId, Scope, SkillId};
+use crate::registry::{Changes, Page, Paging};
+
+const CHANGES_AT_ONCE: i64 = 2000;
+
+pub async fn append(db: &mut AnyConnection, key: &Key<'_>, entry: &HistoryEntry) -> Result<()> {
+    key.query(
+        "INSERT INTO history (scope, skill, sequence, revision, time, actor, effect, fields_before, fields_after)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+    )
+    .bind(entry.sequence)
+    .bind(entry.revision.as_ref().map(RevisionId::as_str))
+    .bind(entry.time.as_microsecond())
+    .bind(entry.actor.as_str())
+    .bind(entry.effect.as_str())
+    .bind(to_json(&entry.before)?)
+    .bind(to_json(&entry.after)?)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+pub async fn list(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    skill: Option<&SkillId>,
+    paging: &Paging,
+) -> Result<Page<HistoryEntry>> {
+    let query = match skill {
+        Some(id) => Key::new(scope, id).query(
+            "SELECT * FROM history WHERE scope = $1 AND skill = $2 AND sequence < $3
+             ORDER BY sequence DESC LIMIT $4",
+        ),
+        // Appending '' keeps the planner on the primary key, which is already in order.
+        None => sqlx::query(
+            "SELECT * FROM history WHERE scope || '' IN ($1, '') AND sequence < $2
+             ORDER BY sequence DESC LIMIT $3",
+        )
+        .bind(scope.to_string()),
+    };
+    let rows = query.bind(start_below(paging)?).bind(rows_to_fetch(paging)).fetch_all(db).await?;
+    numbered_page(rows, paging, entry)
+}
+
+fn entry(row: &AnyRow) -> Result<HistoryEntry> {
+    Ok(HistoryEntry {
+        sequence: row.try_get("sequence")?,
+        time: time(row.try_get("time")?)?,
+        actor: row.try_get("actor")?,
+        effect: parsed(row, "effect")?,
+        skill: parsed(row, "skill")?,
+        revision: parsed_if_set(row, "revision")?,
+        before: from_json(row, "fields_before")?,
+        after: from_json(row, "fields_after")?,
+    })
+}
+
+/// The skills that changed after one sequence number and up to another.
+pub async fn changes(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    after: i64,
+    up_to: i64,
+) -> Result<Changes> {
+    let query = sqlx::query(
+        "SELECT sequence, skill, id, publisher, state, default_revision, previous_default, etag
+         FROM history LEFT JOIN skills ON skills.scope = history.scope AND skills.id = history.skill
+         WHERE history.scope || '' IN ($1, '') AND sequence > $2 AND sequence <= $3
+         ORDER BY sequence LIMIT $4",
+    );
+    let query = query.bind(scope.to_string()).bind(after).bind(up_to).bind(CHANGES_AT_ONCE);
+    let rows = query.fetch_all(db).await?;
+    let read = |row: &AnyRow| {
+        let exists = row.try_get::<Option<&str>, _>("id")?.is_some();
+        Ok((parsed(row, "skill")?, exists.then(|| skills::summary(row)).transpose()?))
+    };
+    let cut_at =
+        rows.get(CHANGES_AT_ONCE as usize - 1).map(|row| row.try_get("sequence")).transpose()?;
+    let skills = rows.iter().map(read).collect::<Result<_>>()?;
+    Ok(Changes { sequence: cut_at.unwrap_or(up_to), skills, more: cut_at.is_some() })
+}

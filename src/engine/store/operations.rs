@@ -1,0 +1,154 @@
+//! Operations, and the uploads that wait behind unfinished ones.
+
+use jiff::Timestamp;
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, Row};
+
+use super::{
+    Write, damaged, from_json, numbered_page, parsed, rows_to_fetch, start_below, time, to_json,
+};
+use crate::model::{Etag, Operation, OperationId, RequestId, Result, Scope};
+use crate::registry::{Page, Paging, Upload};
+
+/// All that another process needs to finish an upload.
+pub struct Pending {
+    pub scope: Scope,
+    pub operation: Operation,
+    pub upload: Upload,
+    pub if_match: Option<Etag>,
+}
+
+pub async fn insert(
+    write: &mut Write<'_>,
+    scope: &Scope,
+    operation: &Operation,
+    request_id: Option<&RequestId>,
+) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO operations (sequence, scope, id, request_id, verb, skill, actor, create_time, end_time, result)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+    )
+    .bind(write.sequence)
+    .bind(scope.to_string())
+    .bind(operation.id.as_str())
+    .bind(request_id.map(RequestId::as_str))
+    .bind(operation.verb.as_str())
+    .bind(operation.skill.as_str())
+    .bind(operation.actor.as_str())
+    .bind(operation.create_time.as_microsecond())
+    .bind(operation.end_time.map(Timestamp::as_microsecond))
+    .bind(operation.result.as_ref().map(to_json).transpose()?)
+    .execute(write.db())
+    .await?;
+    Ok(())
+}
+
+pub async fn get(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    id: &OperationId,
+) -> Result<Option<Operation>> {
+    find(db, "SELECT * FROM operations WHERE scope = $1 AND id = $2", scope, id.as_str()).await
+}
+
+pub async fn for_request(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    id: &RequestId,
+) -> Result<Option<Operation>> {
+    find(db, "SELECT * FROM operations WHERE scope = $1 AND request_id = $2", scope, id.as_str())
+        .await
+}
+
+async fn find(
+    db: &mut AnyConnection,
+    sql: &'static str,
+    scope: &Scope,
+    id: &str,
+) -> Result<Option<Operation>> {
+    let row = sqlx::query(sql).bind(scope.to_string()).bind(id).fetch_optional(db).await?;
+    row.as_ref().map(operation).transpose()
+}
+
+pub async fn list(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    paging: &Paging,
+) -> Result<Page<Operation>> {
+    let query = sqlx::query(
+        "SELECT * FROM operations WHERE scope = $1 AND sequence < $2 ORDER BY sequence DESC LIMIT $3",
+    );
+    let query =
+        query.bind(scope.to_string()).bind(start_below(paging)?).bind(rows_to_fetch(paging));
+    numbered_page(query.fetch_all(db).await?, paging, operation)
+}
+
+fn operation(row: &AnyRow) -> Result<Operation> {
+    let end_time = row.try_get::<Option<i64>, _>("end_time")?.map(time).transpose()?;
+    Ok(Operation {
+        id: parsed(row, "id")?,
+        verb: parsed(row, "verb")?,
+        skill: parsed(row, "skill")?,
+        actor: row.try_get("actor")?,
+        create_time: time(row.try_get("create_time")?)?,
+        end_time,
+        result: end_time.map(|_| from_json(row, "result")).transpose()?,
+    })
+}
+
+pub async fn park(db: &mut AnyConnection, pending: &Pending, lease_end: Timestamp) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO pending_uploads (operation, lease_end, attempts, request, archive)
+         VALUES ($1, $2, 1, $3, $4)",
+    )
+    .bind(pending.operation.id.as_str())
+    .bind(lease_end.as_microsecond())
+    .bind(to_json(&(&pending.scope, &pending.upload, pending.if_match))?)
+    .bind(&pending.upload.archive[..])
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// An upload whose lease ended before `now`.
+pub async fn abandoned(db: &mut AnyConnection, now: Timestamp) -> Result<Option<OperationId>> {
+    let query = sqlx::query("SELECT operation FROM pending_uploads WHERE lease_end <= $1 LIMIT 1");
+    let row = query.bind(now.as_microsecond()).fetch_optional(db).await?;
+    row.map(|row| parsed(&row, "operation")).transpose()
+}
+
+/// Takes over an abandoned upload, unless another process was first. It also counts the attempts.
+pub async fn claim(
+    db: &mut AnyConnection,
+    id: &OperationId,
+    now: Timestamp,
+    lease_end: Timestamp,
+) -> Result<Option<(Pending, i64)>> {
+    let query = sqlx::query(
+        "UPDATE pending_uploads SET lease_end = $3, attempts = attempts + 1
+         WHERE operation = $1 AND lease_end <= $2 RETURNING attempts, request, archive",
+    );
+    let query = query.bind(id.as_str()).bind(now.as_microsecond()).bind(lease_end.as_microsecond());
+    let Some(row) = query.fetch_optional(&mut *db).await? else { return Ok(None) };
+    let (scope, mut upload, if_match): (Scope, Upload, _) = from_json(&row, "request")?;
+    upload.archive = row.try_get::<Vec<u8>, _>("archive")?.into();
+    let operation =
+        get(db, &scope, id).await?.ok_or_else(|| damaged("an upload has no operation"))?;
+    Ok(Some((Pending { scope, operation, upload, if_match }, row.try_get("attempts")?)))
+}
+
+/// Removes the waiting upload, and says whether it was still there.
+pub async fn unpark(db: &mut AnyConnection, id: &OperationId) -> Result<bool> {
+    let delete = sqlx::query("DELETE FROM pending_uploads WHERE operation = $1");
+    Ok(delete.bind(id.as_str()).execute(db).await?.rows_affected() == 1)
+}
+
+pub async fn finish(db: &mut AnyConnection, operation: &Operation) -> Result<()> {
+    sqlx::query("UPDATE operations SET end_time = $2, result = $3 WHERE id = $1")
+        .bind(operation.id.as_str())
+        .bind(operation.end_time.map(Timestamp::as_microsecond))
+        .bind(operation.result.as_ref().map(to_json).transpose()?)
+        .execute(db)
+        .await?;
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! Revisions, and the archives that they share by hash.
+
+use bytes::Bytes;
+use sqlx::{AnyConnection, Row};
+
+use super::{Key, from_json, numbered_page, rows_to_fetch, start_below, to_json};
+use crate::model::{Digest, Result, Revision, RevisionId};
+use crate::registry::{Page, Paging};
+
+pub async fn get(
+    db: &mut AnyConnection,
+    key: &Key<'_>,
+    id: &RevisionId,
+) -> Result<Option<Revision>> {
+    let query = key.query(
+        "SELECT record FROM revisions WHERE scope = $1 AND skill = $2 AND id = $3 AND record IS NOT NULL",
+    );
+    let row = query.bind(id.as_str()).fetch_optional(db).await?;
+    row.map(|row| from_json(&row, "record")).transpose()
+}
+
+pub async fn list(
+    db: &mut AnyConnection,
+    key: &Key<'_>,
+    paging: &Paging,
+) -> Result<Page<Revision>> {
+    let query = key.query(
+        "SELECT number, record FROM revisions
+         WHERE scope = $1 AND skill = $2 AND number < $3 AND record IS NOT NULL
+         ORDER BY number DESC LIMIT $4",
+    );
+    let rows = query.bind(start_below(paging)?).bind(rows_to_fetch(paging)).fetch_all(db).await?;
+    numbered_page(rows, paging, |row| from_json(row, "record"))
+}
+
+/// One more than the number of every revision that this skill ID has ever had.
+pub async fn next_number(db: &mut AnyConnection, key: &Key<'_>) -> Result<i64> {
+    let query = key.query(
+        "SELECT COALESCE(MAX(number), 0) + 1 FROM revisions WHERE scope = $1 AND skill = $2",
+    );
+    Ok(query.fetch_one(db).await?.try_get(0)?)
+}
+
+/// Adds the revision, unless its ID is or once was in use.
+pub async fn insert(
+    db: &mut AnyConnection,
+    key: &Key<'_>,
+    number: i64,
+    revision: &Revision,
+) -> Result<bool> {
+    let inserted = key
+        .query(
+            "INSERT INTO revisions (scope, skill, number, id, sha256, record)
+             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (scope, skill, id) DO NOTHING",
+        )
+        .bind(number)
+        .bind(revision.id.as_str())
+        .bind(revision.sha256.as_str())
+        .bind(to_json(revision)?)
+        .execute(db)
+        .await?;
+    Ok(inserted.rows_affected() == 1)
+}
+
+/// Deletes one revision or all, and the archives that no other revision uses.
+pub async fn delete(
+    db: &mut AnyConnection,
+    key: &Key<'_>,
+    only: Option<&RevisionId>,
+) -> Result<()> {
+    for sql in [
+        "DELETE FROM archives
+         WHERE sha256 IN (SELECT sha256 FROM revisions
+                 WHERE scope = $1 AND skill = $2 AND id = COALESCE($3, id))
+             AND NOT EXISTS (SELECT 1 FROM revisions WHERE revisions.sha256 = archives.sha256
+                 AND NOT (scope = $1 AND skill = $2 AND id = COALESCE($3, id)))",
+        "UPDATE revisions SET sha256 = NULL, record = NULL
+         WHERE scope = $1 AND skill = $2 AND id = COALESCE($3, id)",
+    ] {
+        key.query(sql).bind(only.map(RevisionId::as_str)).execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
+pub async fn put_archive(db: &mut AnyConnection, sha256: &Digest, bytes: &[u8]) -> Result<()> {
+    let insert =
+        sqlx::query("INSERT INTO archives (sha256, bytes) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+    insert.bind(sha256.as_str()).bind(bytes).execute(db).await?;
+    Ok(())
+}
+
+pub async fn archive(db: &mut AnyConnection, sha256: &Digest) -> Result<Option<Bytes>> {
+    let query = sqlx::query_scalar("SELECT bytes FROM archives WHERE sha256 = $1");
+    let bytes: Option<Vec<u8>> = query.bind(sha256.as_str()).fetch_optional(db).await?;
+    Ok(bytes.map(Bytes::from))
+}

@@ -1,0 +1,47 @@
+//! Getting at the files of a revision, and writing an archive to disk.
+
+use std::io::Write;
+use std::path::Path;
+
+use crate::blocking;
+use crate::model::{Code, Error, Result, RevisionId, SkillId};
+use crate::package::Contents;
+use crate::registry::{Purpose, Registry};
+
+/// Opens a revision for review, whether or not it is served.
+pub async fn inspect(
+    registry: &dyn Registry,
+    skill: &SkillId,
+    revision: &RevisionId,
+) -> Result<Contents> {
+    let download = registry.download(skill, Some(revision), Purpose::Inspect).await?;
+    blocking(move || Contents::open(download.archive)).await
+}
+
+/// Writes `bytes` to `path`, whole or not at all.
+pub fn save(path: &Path, bytes: &[u8], replace: bool) -> Result<()> {
+    let write = || {
+        // Renaming over a device or a pipe would replace it.
+        if replace && path.metadata().is_ok_and(|it| !it.is_file()) {
+            return std::fs::write(path, bytes);
+        }
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        if replace { file.persist(path) } else { file.persist_noclobber(path) }?;
+        Ok(())
+    };
+    write().map_err(|cause: std::io::Error| match cause.kind() {
+        std::io::ErrorKind::AlreadyExists => {
+            Error::new(Code::AlreadyExists, format!("{} already exists", path.display()))
+                .with_hint("choose another name")
+        }
+        std::io::ErrorKind::NotFound => {
+            Error::unable(format!("write {}", path.display()), "its folder does not exist")
+        }
+        _ => Error::unable(format!("write {}", path.display()), cause),
+    })
+}

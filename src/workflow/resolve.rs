@@ -1,0 +1,48 @@
+//! From what a person typed to the skill they mean.
+
+use crate::model::{Error, Provenance, Result, Skill, SkillRef, Summary};
+use crate::registry::{Registry, every_page};
+use crate::text::nearest;
+
+/// A full ID wins, then `private-{id}`. Failing both, the error suggests the nearest.
+pub async fn resolve(registry: &dyn Registry, reference: &SkillRef) -> Result<Skill> {
+    let own = registry.about().scope;
+    if let Some(scope) = reference.scope.as_ref().filter(|scope| **scope != own) {
+        let hint = format!("add --project {} --location {}", scope.project, scope.location);
+        return Err(Error::not_found(format!("that skill is in {scope}, and this is {own}"))
+            .with_hint(hint));
+    }
+    for id in &reference.candidates {
+        let Some(skill) = Error::optional(registry.skill(id).await)? else { continue };
+        let origin = reference
+            .origin
+            .clone()
+            .map(|(publisher, namespace)| Provenance { publisher, namespace });
+        if origin.is_some() && origin != skill.provenance {
+            let hint = format!("did you mean {}?", skill.urn(&own));
+            return Err(Error::not_found("there is no skill with that URN").with_hint(hint));
+        }
+        return Ok(skill);
+    }
+    let typed = reference.candidates.first().map_or("", |id| id.as_str());
+    let catalogue =
+        every_page(None, |paging| async move { registry.summaries(&paging).await }).await?;
+    let hint = match suggestion(typed, &catalogue) {
+        Some(skill) => format!("did you mean {}?", skill.id),
+        None => "`skillreg list` shows the skills".to_owned(),
+    };
+    Err(Error::not_found(format!("there is no skill {typed}")).with_hint(hint))
+}
+
+fn suggestion<'a>(typed: &str, catalogue: &'a [Summary]) -> Option<&'a Summary> {
+    let spellings = catalogue.iter().flat_map(|skill| [skill.short_id(), skill.id.as_str()]);
+    match nearest(typed, spellings) {
+        Some(found) => {
+            catalogue.iter().find(|it| it.short_id() == found || it.id.as_str() == found)
+        }
+        None => catalogue
+            .iter()
+            .filter(|it| it.short_id().contains(typed))
+            .min_by_key(|it| it.short_id().len()),
+    }
+}
