@@ -1,0 +1,277 @@
+//! The command line. These comments are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+
+use crate::model::{
+    Filter, Label, LabelKey, Location, Namespace, OperationId, Project, PublisherId, RevisionId,
+    SkillName, SkillRef, State,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  skillreg                                  open the terminal interface
+  skillreg validate ./release-notes         check a skill, offline
+  skillreg publish ./skills --activate      upload and serve every skill in a folder
+  skillreg show release-notes@rev-2         look at one revision
+  skillreg rollback release-notes           serve the previous default again
+
+SKILL is a short ID, a full ID, a resource name or a URN.
+Exit status: 0 done, 1 refused or invalid, 2 wrong usage, 3 could not run.";
+
+/// A registry for agent skills. With no command, it opens the terminal interface.
+#[derive(Parser)]
+#[command(name = "skillreg", version, after_help = EXAMPLES)]
+pub struct Cli {
+    /// Open the terminal interface ready to upload this folder or ZIP
+    pub path: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// A folder (with a `/` in it) or a postgres:// URL [default: the data folder]
+    #[arg(
+        long,
+        global = true,
+        env = "SKILLREG_REGISTRY",
+        hide_env_values = true,
+        value_name = "TARGET"
+    )]
+    pub registry: Option<String>,
+    /// The project that private skills belong to
+    #[arg(long, global = true, default_value = "local")]
+    pub project: Project,
+    /// The location within the project
+    #[arg(long, global = true, default_value = "global")]
+    pub location: Location,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Refuse every change
+    #[arg(long, global = true)]
+    pub read_only: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check skills, offline
+    Validate(Validate),
+    /// Make the archive that would be stored
+    Pack {
+        /// A skill's folder or ZIP
+        path: PathBuf,
+        /// The ZIP file to write, or - for standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    #[command(flatten)]
+    OnRegistry(RegistryCommand),
+}
+
+#[derive(Subcommand)]
+pub enum RegistryCommand {
+    /// Make skills, or add revisions to them
+    Publish(Publish),
+    /// List skills
+    List(List),
+    /// Show a skill and one of its revisions, served or not
+    Show {
+        #[arg(value_name = "SKILL[@REV]")]
+        skill: SkillRef,
+        /// Print this file of the revision instead
+        #[arg(long, value_name = "PATH")]
+        file: Option<String>,
+    },
+    /// List a skill's revisions, newest first
+    Revisions(Whole),
+    /// List the publishers, or show one
+    Publishers { id: Option<PublisherId> },
+    /// Save the archive of a served skill
+    Download {
+        #[arg(value_name = "SKILL[@REV]")]
+        skill: SkillRef,
+        /// The ZIP file to write, or - for standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Change a skill's metadata or its default revision
+    Update(Update),
+    /// Serve a skill's default revision
+    Activate {
+        /// With @REV, that revision also becomes the default
+        #[arg(value_name = "SKILL[@REV]")]
+        skill: SkillRef,
+    },
+    /// Stop serving a skill
+    Disable(Whole),
+    /// Serve a skill with a notice that it will end
+    Deprecate {
+        #[command(flatten)]
+        target: Asking,
+        /// What every consumer is told
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+    /// Retire a deprecated skill for ever
+    Decommission(Asking),
+    /// Return to the previous default revision
+    Rollback(Whole),
+    /// Delete a skill with all its revisions, or one revision
+    Delete {
+        #[arg(value_name = "SKILL[@REV]")]
+        skill: SkillRef,
+        /// Do not ask first
+        #[arg(short, long)]
+        yes: bool,
+    },
+    /// Show who changed what, newest first
+    History {
+        /// A skill, which may have been deleted [default: all]
+        #[arg(value_parser = whole_skill)]
+        skill: Option<SkillRef>,
+        /// Stop after this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// List operations, newest first, or show one
+    Operations {
+        id: Option<OperationId>,
+        /// Stop after this many
+        #[arg(long, value_name = "N", conflicts_with = "id")]
+        limit: Option<usize>,
+    },
+    /// Commands for whoever keeps the registry's data
+    #[command(subcommand)]
+    Admin(Admin),
+}
+
+#[derive(Subcommand)]
+pub enum Admin {
+    /// Add and serve first-party skills, which every project sees
+    Import {
+        /// A skill, or a folder to search for skills
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Who they come from, such as example.com
+        #[arg(long)]
+        publisher: PublisherId,
+        /// The part of their URNs between the publisher and the name
+        #[arg(long)]
+        namespace: Namespace,
+    },
+}
+
+#[derive(Args)]
+pub struct Validate {
+    /// A skill's folder or ZIP, or a folder to search for skills
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Apply the limits of one of Google's services
+    #[arg(long = "for", value_name = "SERVICE")]
+    pub service: Option<Service>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Service {
+    AgentRegistry,
+    SkillRegistry,
+}
+
+#[derive(Args)]
+pub struct Publish {
+    /// A skill's folder or ZIP, or a folder to search for skills
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Serve the new revision
+    #[arg(long)]
+    pub activate: bool,
+    /// The skill's ID [default: the name in SKILL.md]
+    #[arg(long)]
+    pub id: Option<SkillName>,
+    /// The revision's ID [default: rev-1, rev-2, …]
+    #[arg(long, value_name = "ID")]
+    pub revision: Option<RevisionId>,
+    /// Set a label; may be repeated
+    #[arg(long = "label", value_name = "K=V")]
+    pub labels: Vec<Label>,
+    /// Say what would happen, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct List {
+    /// ACTIVE, DISABLED, DEPRECATED or DECOMMISSIONED
+    #[arg(long)]
+    pub state: Option<State>,
+    /// Only this publisher's skills
+    #[arg(long)]
+    pub publisher: Option<PublisherId>,
+    /// Only skills with this label; may be repeated
+    #[arg(long = "label", value_name = "K=V")]
+    pub labels: Vec<Label>,
+    /// A condition such as 'state!=ACTIVE AND labels.team=web'
+    #[arg(long, value_name = "EXPR")]
+    pub filter: Option<Filter>,
+    /// Stop after this many
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("change").required(true).multiple(true)))]
+pub struct Update {
+    #[arg(value_parser = whole_skill)]
+    pub skill: SkillRef,
+    /// Empty text follows the front matter again
+    #[arg(long, value_name = "TEXT", group = "change")]
+    pub display_name: Option<String>,
+    /// Empty text follows the front matter again
+    #[arg(long, value_name = "TEXT", group = "change")]
+    pub description: Option<String>,
+    /// Set a label; may be repeated
+    #[arg(long = "label", value_name = "K=V", group = "change")]
+    pub labels: Vec<Label>,
+    /// Remove a label; may be repeated
+    #[arg(long = "remove-label", value_name = "K", group = "change")]
+    pub remove_labels: Vec<LabelKey>,
+    /// The revision that consumers get
+    #[arg(long, value_name = "REV", group = "change")]
+    pub default_revision: Option<RevisionId>,
+    /// Leave the skill with no default revision, which disables it
+    #[arg(long, group = "change", conflicts_with = "default_revision")]
+    pub clear_default: bool,
+}
+
+#[derive(Args)]
+pub struct Whole {
+    #[arg(value_parser = whole_skill)]
+    pub skill: SkillRef,
+}
+
+#[derive(Args)]
+pub struct Asking {
+    #[arg(value_parser = whole_skill)]
+    pub skill: SkillRef,
+    /// Do not ask first
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+fn whole_skill(text: &str) -> Result<SkillRef, String> {
+    match text.parse::<SkillRef>().map_err(|error| error.message)? {
+        SkillRef { revision: Some(_), .. } => {
+            Err("this takes a whole skill, without @REVISION".into())
+        }
+        whole => Ok(whole),
+    }
+}

@@ -1,0 +1,281 @@
+//! The commands that only read a registry.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use jiff::Timestamp;
+use ratatui::text::Span;
+use serde_json::{Value, json};
+
+use super::args::List;
+use super::output::{Output, Stdout};
+use super::{Done, json};
+use crate::model::{
+    Error, Filter, Label, Operation, OperationId, PublisherId, Result, Revision, Skill, SkillId,
+    SkillRef,
+};
+use crate::package::{Contents, FileBody};
+use crate::present::{change, describe, findings, source, theme};
+use crate::registry::{Paging, Purpose, Registry, every_page};
+use crate::text::{ago, number, size};
+use crate::workflow::{inspect, resolve};
+
+pub async fn list(registry: &dyn Registry, args: List, out: &Output) -> Done {
+    let labels = args.labels.into_iter().map(|Label(key, value)| Filter::Label(key, Some(value)));
+    let conditions =
+        [args.state.map(Filter::State), args.publisher.map(Filter::Publisher), args.filter];
+    let filter = &Filter::All(conditions.into_iter().flatten().chain(labels).collect());
+    let skills =
+        every_page(args.limit, |paging| async move { registry.skills(filter, &paging).await })
+            .await?;
+    let scope = registry.about().scope;
+    Ok(out.many(
+        &skills,
+        |skill| json::skill(skill, &scope),
+        ["ID", "STATE", "DEFAULT", "DESCRIPTION"],
+        |skill| {
+            let default = skill.default_revision.as_ref().map_or("-", |id| id.as_str());
+            let description =
+                skill.description.text.split_whitespace().collect::<Vec<_>>().join(" ");
+            [
+                skill.id.as_str().into(),
+                describe::state(skill.state),
+                default.into(),
+                description.into(),
+            ]
+        },
+    )?)
+}
+
+/// The revision that was named, or else the default, or else the newest.
+async fn revision_to_show(
+    registry: &dyn Registry,
+    skill: &Skill,
+    reference: &SkillRef,
+) -> Result<Option<Revision>> {
+    match reference.revision.as_ref().or(skill.default_revision.as_ref()) {
+        Some(id) => registry.revision(&skill.id, id).await.map(Some),
+        None => Ok(registry.revisions(&skill.id, &Paging::first(1)).await?.items.pop()),
+    }
+}
+
+fn warn_if_deprecated(skill: &Skill, out: &Output) {
+    if let Some(notice) = describe::deprecation(skill) {
+        out.say(|sheet| {
+            sheet.push_hanging(Span::styled("warning: ", theme::CAUTION.bold()), notice)
+        });
+    }
+}
+
+pub async fn show(
+    registry: &dyn Registry,
+    reference: &SkillRef,
+    file: Option<&str>,
+    out: &Output,
+) -> Done {
+    let skill = resolve(registry, reference).await?;
+    let shown = match revision_to_show(registry, &skill, reference).await? {
+        Some(revision) => Some((inspect(registry, &skill.id, &revision.id).await?, revision)),
+        None => None,
+    };
+    if let Some(path) = file {
+        let (contents, _) =
+            shown.ok_or_else(|| Error::not_found(format!("{} has no revisions", skill.id)))?;
+        warn_if_deprecated(&skill, out);
+        return Ok(show_file(&contents, path.trim_start_matches("./"), out)?);
+    }
+    let scope = registry.about().scope;
+    let as_json = || {
+        let (contents, revision) =
+            shown.as_ref().map(|(contents, revision)| (contents, revision)).unzip();
+        let files = contents.map(|it| it.files.iter().map(json::file).collect::<Value>());
+        json::with(
+            json::skill(&skill, &scope),
+            json!({ "revision": revision.map(json::revision), "files": files }),
+        )
+    };
+    Ok(out.one(as_json, |sheet| {
+        describe::skill(sheet, &skill, &scope);
+        if let Some((contents, revision)) = &shown {
+            describe::revision(sheet, revision, contents.document.tokens);
+            sheet.heading("Files");
+            source::files(sheet, &contents.files);
+        }
+    })?)
+}
+
+/// A pipe gets the exact bytes. A terminal gets text, with hidden characters marked.
+fn show_file(contents: &Contents, path: &str, out: &Output) -> Result<()> {
+    if !out.json && !std::io::stdout().is_terminal() {
+        return contents.copy(path, &mut Stdout);
+    }
+    let FileBody::Text(text) = contents.body(path)? else {
+        let error = Error::invalid(format!("{path} is binary or too large to show as text"));
+        return Err(error.with_hint("send the output to a file, without --json"));
+    };
+    let as_json =
+        || json::with(contents.file(path).map(json::file).into(), json!({ "text": text }));
+    out.one(as_json, |sheet| sheet.push_text(&text, theme::PLAIN))
+}
+
+pub async fn revisions(registry: &dyn Registry, reference: &SkillRef, out: &Output) -> Done {
+    let skill = &resolve(registry, reference).await?;
+    let revisions =
+        every_page(None, |paging| async move { registry.revisions(&skill.id, &paging).await })
+            .await?;
+    let is_default = |revision: &Revision| skill.default_revision.as_ref() == Some(&revision.id);
+    let as_json =
+        |it: &Revision| json::with(json::revision(it), json!({ "default": is_default(it) }));
+    Ok(out.many(
+        &revisions,
+        as_json,
+        ["ID", "UPLOADED", "BY", "SIZE", "DIGEST", ""],
+        |revision| {
+            [
+                revision.id.as_str().into(),
+                ago(revision.create_time, Timestamp::now()).into(),
+                revision.author.as_str().into(),
+                size(revision.size_bytes).into(),
+                revision.content_digest.as_str()[..12].into(),
+                Span::styled(if is_default(revision) { "default" } else { "" }, theme::GOOD),
+            ]
+        },
+    )?)
+}
+
+pub async fn publishers(registry: &dyn Registry, id: Option<PublisherId>, out: &Output) -> Done {
+    let (mut publishers, scope) = (registry.publishers().await?, registry.about().scope);
+    if let Some(id) = id {
+        publishers.retain(|publisher| publisher.id == id);
+        let missing = Error::not_found(format!("there is no publisher {id}"));
+        let publisher =
+            publishers.first().ok_or(missing.with_hint("`skillreg publishers` lists them"))?;
+        if out.json {
+            return Ok(out.print_json(&json::publisher(publisher, &scope))?);
+        }
+    }
+    Ok(out.many(
+        &publishers,
+        |it| json::publisher(it, &scope),
+        ["ID", "TIER", "SKILLS"],
+        |publisher| {
+            [
+                publisher.id.as_str().into(),
+                publisher.tier.as_str().into(),
+                number(publisher.skills as u64).into(),
+            ]
+        },
+    )?)
+}
+
+pub async fn download(
+    registry: &dyn Registry,
+    reference: &SkillRef,
+    output: &Path,
+    out: &Output,
+) -> Done {
+    let id = resolve(registry, reference).await?.id;
+    let download = registry.download(&id, reference.revision.as_ref(), Purpose::Serve).await?;
+    warn_if_deprecated(&download.skill, out);
+    let facts = json!({ "output": output.to_string_lossy(), "revision": json::revision(&download.revision) });
+    let facts = json::with(json::skill(&download.skill, &registry.about().scope), facts);
+    Ok(out.archive(output, &download.archive, facts, &format!("{id}@{}", download.revision.id))?)
+}
+
+/// The history outlives a skill, so a deleted one is found there.
+async fn id_in_history(registry: &dyn Registry, reference: &SkillRef) -> Result<SkillId> {
+    let missing = match resolve(registry, reference).await {
+        Ok(skill) => return Ok(skill.id),
+        Err(error) => error,
+    };
+    let in_scope = reference.scope.as_ref().is_none_or(|scope| *scope == registry.about().scope);
+    for id in reference.candidates.iter().filter(|_| in_scope) {
+        if !registry.history(Some(id), &Paging::first(1)).await?.items.is_empty() {
+            return Ok(id.clone());
+        }
+    }
+    Err(missing)
+}
+
+pub async fn history(
+    registry: &dyn Registry,
+    skill: Option<SkillRef>,
+    limit: Option<usize>,
+    out: &Output,
+) -> Done {
+    let id = match &skill {
+        Some(reference) => Some(id_in_history(registry, reference).await?),
+        None => None,
+    };
+    let id = id.as_ref();
+    let entries =
+        every_page(limit, |paging| async move { registry.history(id, &paging).await }).await?;
+    Ok(out.many(&entries, json::history, ["TIME", "BY", "SKILL", "CHANGE"], |entry| {
+        [
+            describe::time(entry.time).into(),
+            entry.actor.as_str().into(),
+            entry.skill.as_str().into(),
+            entry.what().into(),
+        ]
+    })?)
+}
+
+fn status(operation: &Operation) -> Span<'_> {
+    match &operation.result {
+        None => Span::styled("running", theme::CAUTION),
+        Some(Ok(outcome)) => Span::styled(outcome.effect.as_str(), theme::GOOD),
+        Some(Err(_)) => Span::styled("failed", theme::BAD),
+    }
+}
+
+pub async fn operations(
+    registry: &dyn Registry,
+    id: Option<OperationId>,
+    limit: Option<usize>,
+    out: &Output,
+) -> Done {
+    let scope = registry.about().scope;
+    let Some(id) = id else {
+        let operations =
+            every_page(limit, |paging| async move { registry.operations(&paging).await }).await?;
+        let header = ["ID", "STARTED", "VERB", "RESULT", "SKILL"];
+        return Ok(out.many(
+            &operations,
+            |it| json::operation(it, &scope),
+            header,
+            |it| {
+                let started = ago(it.create_time, Timestamp::now());
+                [
+                    it.id.as_str().into(),
+                    started.into(),
+                    it.verb.as_str().into(),
+                    status(it),
+                    it.skill.as_str().into(),
+                ]
+            },
+        )?);
+    };
+    let operation = registry.operation(&id).await?;
+    Ok(out.one(
+        || json::operation(&operation, &scope),
+        |sheet| {
+            sheet.heading(&format!("{} {}", operation.verb, operation.skill));
+            describe::field(sheet, "Result", status(&operation));
+            describe::field(
+                sheet,
+                "Started",
+                format!("{} by {}", describe::time(operation.create_time), operation.actor),
+            );
+            describe::field(
+                sheet,
+                "Ended",
+                operation.end_time.map(describe::time).unwrap_or_default(),
+            );
+            match &operation.result {
+                Some(Ok(outcome)) => sheet.push(change::result(outcome)),
+                Some(Err(error)) => findings::error(sheet, error),
+                None => {}
+            }
+        },
+    )?)
+}

@@ -1,0 +1,149 @@
+//! Arguments to calls, and results to text.
+
+mod args;
+mod browse;
+mod govern;
+mod json;
+mod output;
+mod packages;
+mod publish;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use args::{Admin, Cli, Command, Global, RegistryCommand};
+use clap::{CommandFactory, Parser};
+use output::Output;
+
+use crate::connect::Connection;
+use crate::model::{Edit, Error, Provenance, Scope, State};
+use crate::registry::{Change, SharedRegistry};
+
+/// How a command ended, when that was not simply well.
+enum Failure {
+    Error(Error),
+    Usage(Error),
+    /// Something was refused or invalid, and the output has said so.
+    Reported,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+type Done = Result<(), Failure>;
+
+/// Runs the program on the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let out = Output::new(cli.global.json);
+    let (status, error) = match run(cli, &out) {
+        Ok(()) => (0, None),
+        Err(Failure::Reported) => (1, None),
+        Err(Failure::Error(error)) => (if error.is_refusal() { 1 } else { 3 }, Some(error)),
+        Err(Failure::Usage(error)) => (2, Some(error)),
+    };
+    error.inspect(|error| out.error(error));
+    ExitCode::from(status)
+}
+
+fn run(Cli { path, command, global }: Cli, out: &Output) -> Done {
+    if let Some(path) = path.as_ref().filter(|path| command.is_some() || !path.exists()) {
+        return Err(Failure::Usage(unknown_command(&path.to_string_lossy())));
+    }
+    match command {
+        Some(Command::Validate(args)) => packages::validate(args, out),
+        Some(Command::Pack { path, output }) => packages::pack(&path, &output, out),
+        Some(Command::OnRegistry(command)) => on_runtime(async {
+            let registry = connection(global).open().await?;
+            let done = dispatch(command, &registry, out).await;
+            registry.close().await;
+            done
+        }),
+        None => on_runtime(interface(connection(global), path)),
+    }
+}
+
+fn unknown_command(word: &str) -> Error {
+    let cli = Cli::command();
+    let hint = match crate::text::nearest(word, cli.get_subcommands().map(clap::Command::get_name))
+    {
+        Some(command) => format!("did you mean `skillreg {command}`?"),
+        None => "`skillreg --help` lists the commands".to_owned(),
+    };
+    Error::invalid(format!("`{word}` is not a command, nor a skill to open")).with_hint(hint)
+}
+
+fn connection(Global { registry, project, location, read_only, .. }: Global) -> Connection {
+    Connection { target: registry, scope: Scope { project, location }, read_only }
+}
+
+fn on_runtime(work: impl Future<Output = Done>) -> Done {
+    let processors = std::thread::available_parallelism().map_or(2, usize::from);
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .max_blocking_threads(processors + 1)
+        .enable_all()
+        .build()
+        .map_err(|cause| Error::unable("start", cause))?;
+    let done = runtime.block_on(work);
+    // A preview that is still being laid out must not hold up the exit.
+    runtime.shutdown_background();
+    done
+}
+
+async fn interface(connection: Connection, upload: Option<PathBuf>) -> Done {
+    if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
+        let error = Error::invalid("the terminal interface needs a terminal");
+        return Err(Failure::Usage(
+            error.with_hint("`skillreg --help` lists the commands for scripts"),
+        ));
+    }
+    Ok(crate::tui::run(connection.open().await?, upload).await?)
+}
+
+async fn dispatch(command: RegistryCommand, shared: &SharedRegistry, out: &Output) -> Done {
+    use RegistryCommand::*;
+    let registry = &**shared;
+    let move_to = |state| Change::Edit(Edit::move_to(state));
+    let (skill, change, yes) = match command {
+        Publish(args) => return publish::publish(shared.clone(), args, out).await,
+        Admin(self::Admin::Import { paths, publisher, namespace }) => {
+            return publish::import(
+                shared.clone(),
+                &paths,
+                Provenance { publisher, namespace },
+                out,
+            )
+            .await;
+        }
+        List(args) => return browse::list(registry, args, out).await,
+        Show { skill, file } => return browse::show(registry, &skill, file.as_deref(), out).await,
+        Revisions(args) => return browse::revisions(registry, &args.skill, out).await,
+        Publishers { id } => return browse::publishers(registry, id, out).await,
+        Download { skill, output } => {
+            return browse::download(registry, &skill, &output, out).await;
+        }
+        History { skill, limit } => return browse::history(registry, skill, limit, out).await,
+        Operations { id, limit } => return browse::operations(registry, id, limit, out).await,
+        Update(args) => (args.skill.clone(), Change::Edit(govern::edit(args)), false),
+        Activate { skill } => {
+            let default_revision = skill.revision.clone().map(Some);
+            (skill, Change::Edit(Edit { default_revision, ..Edit::move_to(State::Active) }), false)
+        }
+        Disable(args) => (args.skill, move_to(State::Disabled), false),
+        Deprecate { target, reason } => {
+            let edit = Edit { deprecation_reason: reason, ..Edit::move_to(State::Deprecated) };
+            (target.skill, Change::Edit(edit), target.yes)
+        }
+        Decommission(args) => (args.skill, move_to(State::Decommissioned), args.yes),
+        Rollback(args) => (args.skill, Change::RollBack, false),
+        Delete { skill, yes } => {
+            let change = skill.revision.clone().map_or(Change::Delete, Change::DeleteRevision);
+            (skill, change, yes)
+        }
+    };
+    govern::change(registry, &skill, change, yes, out).await
+}

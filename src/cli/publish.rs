@@ -1,0 +1,139 @@
+//! `publish` and `admin import`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::{StreamExt, TryStreamExt};
+use ratatui::text::Span;
+
+use super::args::Publish;
+use super::output::Output;
+use super::packages::describe_findings;
+use super::{Done, Failure, json};
+use crate::model::{Effect, Error, Label, Provenance};
+use crate::package::discover;
+use crate::present::{Sheet, describe, findings, theme};
+use crate::registry::SharedRegistry;
+use crate::text::{count, number};
+use crate::workflow::publish::{self, Item, Options};
+
+pub async fn publish(registry: SharedRegistry, args: Publish, out: &Output) -> Done {
+    let labels = args.labels.into_iter().map(|Label(key, value)| (key, value)).collect();
+    let options = Options {
+        id: args.id,
+        revision: args.revision,
+        labels,
+        serve: args.activate,
+        ..Options::default()
+    };
+    run(registry, &args.paths, options, args.dry_run, out).await
+}
+
+pub async fn import(
+    registry: SharedRegistry,
+    paths: &[PathBuf],
+    provenance: Provenance,
+    out: &Output,
+) -> Done {
+    provenance.check_importable()?;
+    let options = Options { serve: true, provenance: Some(provenance), ..Options::default() };
+    run(registry, paths, options, false, out).await
+}
+
+async fn run(
+    registry: SharedRegistry,
+    paths: &[PathBuf],
+    options: Options,
+    dry_run: bool,
+    out: &Output,
+) -> Done {
+    let packages: Vec<PathBuf> = paths.iter().flat_map(|path| discover(path)).collect();
+    if options.id.is_some() && packages.len() > 1 {
+        let message = format!("--id names one skill, and there are {}", packages.len());
+        return Err(Failure::Usage(Error::invalid(message)));
+    }
+    if !dry_run {
+        registry.about().require_writable()?;
+    }
+    let progress = out.progress(if dry_run { "Checking" } else { "Publishing" }, packages.len());
+    let options = Arc::new(options);
+    let planned = publish::plan(registry.clone(), packages, options.clone());
+    let mut items =
+        if dry_run { planned.boxed() } else { publish::send(registry, planned, options).boxed() };
+    let mut done = Vec::new();
+    let ended = loop {
+        let mut item = match items.try_next().await {
+            Ok(Some(item)) => item,
+            other => break other.map(drop),
+        };
+        if !out.json {
+            progress.suspend(|| {
+                out.say(|sheet| describe_findings(sheet, &item.path, &item.report));
+                out.print(|sheet| describe_item(sheet, &item, dry_run))
+            })?;
+        }
+        progress.inc(1);
+        // Letting go of the package frees its archive.
+        item.report.package = None;
+        done.push(item);
+    };
+    progress.finish_and_clear();
+    // What was published before a failure is still reported.
+    if out.json {
+        out.print_json(&done.iter().map(json::published).collect())?;
+    }
+    ended?;
+    out.say(|sheet| summarise(sheet, &done, dry_run));
+    if done.iter().all(|item| item.effect.is_some()) { Ok(()) } else { Err(Failure::Reported) }
+}
+
+fn describe_item(sheet: &mut Sheet, item: &Item, dry_run: bool) {
+    let style = match item.effect {
+        None => theme::BAD,
+        Some(Effect::Unchanged) => theme::PLAIN,
+        Some(_) => theme::GOOD,
+    };
+    let mut line = match (&item.id, &item.revision) {
+        (Some(id), Some(revision)) => vec![Span::raw(format!("{id}@{}", revision.id))],
+        (Some(id), None) if item.effect.is_some() => vec![id.as_str().into()],
+        _ => vec![item.path.to_string_lossy().into()],
+    };
+    if let Some(skill) = item.skill.as_ref().filter(|_| item.effect.is_some() && !dry_run) {
+        let serving = if item.is_served() { ", served" } else { ", not served" };
+        line.extend(["  ".into(), describe::state(skill.state), serving.into()]);
+    }
+    sheet.push_hanging(Span::styled(format!("{:10}", item.outcome()), style.bold()), line);
+}
+
+fn summarise(sheet: &mut Sheet, items: &[Item], dry_run: bool) {
+    if items.len() > 1 {
+        let counts = ["created", "revised", "unchanged", "refused"].map(|outcome| {
+            let found = items.iter().filter(|item| item.outcome() == outcome).count();
+            format!("{} {outcome}", number(found as u64))
+        });
+        sheet.push(Span::styled(
+            format!("{}: {}", count(items.len(), "skill"), counts.join(", ")),
+            theme::STRONG,
+        ));
+    }
+    if dry_run {
+        return sheet.push("This was a dry run: nothing was changed.");
+    }
+    let waiting = items.iter().filter(|item| !item.is_served());
+    let commands: Vec<String> = waiting
+        .filter_map(|item| {
+            Some(format!("skillreg activate {}@{}", item.id.as_ref()?, item.revision.as_ref()?.id))
+        })
+        .collect();
+    match &commands[..] {
+        [] => {}
+        [command] => findings::hint(sheet, &format!("to serve it, run: {command}")),
+        [command, ..] => findings::hint(
+            sheet,
+            &format!(
+                "{} are not served; publish with --activate, or serve each as in: {command}",
+                number(commands.len() as u64)
+            ),
+        ),
+    }
+}

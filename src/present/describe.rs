@@ -1,0 +1,79 @@
+//! Skills, revisions and history in words.
+
+use jiff::Timestamp;
+use ratatui::text::Span;
+
+use super::{Sheet, theme};
+use crate::model::{Revision, Scope, Skill, State, Tier};
+use crate::package::Tokens;
+use crate::text::{number, size};
+
+const LABEL_WIDTH: usize = 15;
+
+pub fn state(state: State) -> Span<'static> {
+    Span::styled(state.as_str(), theme::state(state))
+}
+
+pub fn time(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+/// An estimate, to two figures, of what a skill costs in an agent's context.
+pub fn tokens(tokens: Tokens) -> String {
+    let rounded = |estimate: usize| {
+        let step = 10u64.pow(estimate.checked_ilog10().unwrap_or(0).saturating_sub(1));
+        number((estimate as u64 + step / 2) / step * step)
+    };
+    format!("about {} + {} tokens", rounded(tokens.description), rounded(tokens.body))
+}
+
+/// What every consumer of a deprecated skill is told.
+pub fn deprecation(skill: &Skill) -> Option<String> {
+    let reason = skill.deprecation_reason.as_ref().map(|reason| format!(": {reason}"));
+    (skill.state == State::Deprecated)
+        .then(|| format!("{} is deprecated{}", skill.id, reason.unwrap_or_default()))
+}
+
+/// A label and its value. An empty value leaves the field out.
+pub fn field<'a>(sheet: &mut Sheet, label: &str, value: impl Into<Span<'a>>) {
+    let value = value.into();
+    for (index, line) in value.content.lines().enumerate() {
+        let label = if index == 0 { label } else { "" };
+        let label = Span::styled(format!("{label:LABEL_WIDTH$}"), theme::QUIET);
+        sheet.push_hanging(label, Span::styled(line, value.style));
+    }
+}
+
+pub fn skill(sheet: &mut Sheet, skill: &Skill, scope: &Scope) {
+    let labels: Vec<String> =
+        skill.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let publisher = skill.publisher();
+    sheet.heading(skill.id.as_str());
+    field(sheet, "State", state(skill.state));
+    field(sheet, "Reason", skill.deprecation_reason.as_deref().unwrap_or_default());
+    field(sheet, "Default", skill.default_revision.as_ref().map_or("none", |id| id.as_str()));
+    field(sheet, "Display name", &skill.display_name.text);
+    field(sheet, "Description", &skill.description.text);
+    field(sheet, "Labels", labels.join("\n"));
+    field(sheet, "Publisher", format!("{publisher} ({})", Tier::of(&publisher)));
+    field(sheet, "URN", skill.urn(scope));
+    field(sheet, "Resource name", skill.resource_name(scope));
+    field(sheet, "Created", time(skill.create_time));
+    field(sheet, "Updated", time(skill.update_time));
+}
+
+pub fn revision(sheet: &mut Sheet, revision: &Revision, cost: Tokens) {
+    let front = &revision.front_matter;
+    let metadata: Vec<String> =
+        front.metadata.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+    sheet.heading(&format!("Revision {}", revision.id));
+    field(sheet, "Uploaded", format!("{} by {}", time(revision.create_time), revision.author));
+    field(sheet, "Name", front.name.as_str());
+    field(sheet, "License", front.license.as_deref().unwrap_or_default());
+    field(sheet, "Compatibility", front.compatibility.as_deref().unwrap_or_default());
+    field(sheet, "Metadata", metadata.join("\n"));
+    field(sheet, "Context", format!("{} (description + body)", tokens(cost)));
+    field(sheet, "Archive", size(revision.size_bytes));
+    field(sheet, "SHA-256", revision.sha256.as_str());
+    field(sheet, "Content digest", revision.content_digest.as_str());
+}

@@ -1,0 +1,21 @@
+//! Resources as styled lines, for the commands to print and the screens to draw.
+//!
+//! Lines are built from users' text as it is. [`Sheet`] and [`fit`] are the two ways out to a
+//! terminal, and both turn hidden characters into visible marks.
+
+pub mod change;
+pub mod describe;
+pub mod diff;
+pub mod findings;
+mod highlight;
+mod line;
+pub mod markdown;
+mod sheet;
+pub mod source;
+mod table;
+pub mod theme;
+
+pub use highlight::Highlighter;
+pub use line::{fit, fit_middle, restyle, spread};
+pub use sheet::Sheet;
+pub use table::columns;

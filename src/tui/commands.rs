@@ -1,0 +1,162 @@
+//! What each command does on the Registry view, and where input goes.
+
+use super::app::{App, Pane};
+use super::cursor::Motion;
+use super::effects::Effect;
+use super::field::{Field, Typed};
+use super::keys::{Command, Context};
+
+const PANES: [Pane; 4] = [Pane::Publishers, Pane::Skills, Pane::Revisions, Pane::Preview];
+
+impl App {
+    pub(super) fn contexts(&self) -> Vec<Context> {
+        let own = match self.dialogs.last() {
+            Some(dialog) => dialog.contexts(),
+            None if self.search.is_some() => &[Context::Searching],
+            None => &[Context::Registry, Context::Lifecycle, Context::Moving],
+        };
+        [own, &[Context::Anywhere]].concat()
+    }
+
+    /// Whether `command` acts on something that has not arrived yet.
+    pub(super) fn lacks_data_for(&self, command: Command) -> bool {
+        if let Some(dialog) = self.dialogs.last() {
+            return dialog.lacks_data_for(command);
+        }
+        match command {
+            Command::Quit | Command::Help | Command::Back | Command::Refresh => false,
+            Command::Move(_) | Command::Search | Command::Mark if self.focus == Pane::Skills => {
+                false
+            }
+            // Whatever is done next is done to the best match in the whole catalogue.
+            Command::Enter if self.search.is_some() && self.focus == Pane::Skills => {
+                !self.catalogue.complete && self.trouble.is_none()
+            }
+            Command::Move(_) if self.focus == Pane::Revisions => self.detail.is_pending(),
+            Command::ScrollPreview(_) | Command::NextMatch | Command::PreviousMatch => {
+                self.is_loading()
+            }
+            _ if self.focus == Pane::Preview => self.is_loading(),
+            _ => self.detail.is_pending() || (self.catalogue.total() == 0 && self.is_loading()),
+        }
+    }
+
+    pub(super) fn execute(&mut self, command: Command) {
+        match command {
+            Command::Quit => self.effects.push(Effect::Quit),
+            Command::Suspend => self.effects.push(Effect::Suspend),
+            Command::Help => self.open_help(),
+            _ if !self.dialogs.is_empty() => self.command_dialog(command),
+            _ if self.search.is_some() => self.command_search(command),
+            _ => self.command_registry(command),
+        }
+    }
+
+    /// Text is taken only by a field, so a paste can never run as commands.
+    pub(super) fn type_text(&mut self, typed: Typed) {
+        if let Some(dialog) = self.dialogs.last_mut() {
+            dialog.take(typed);
+        } else if let Some(field) = &mut self.search {
+            field.take(typed);
+            let query = field.text();
+            self.apply_search(&query);
+        }
+    }
+
+    fn apply_search(&mut self, query: &str) {
+        match self.focus {
+            Pane::Preview => self.preview.find(query),
+            _ => self.catalogue.filter(query),
+        }
+    }
+
+    fn command_search(&mut self, command: Command) {
+        match command {
+            Command::Move(motion) if self.focus == Pane::Preview => {
+                self.preview.step_match(motion == Motion::Down)
+            }
+            Command::Move(motion) => self.catalogue.go(motion),
+            Command::Back => {
+                self.search = None;
+                self.apply_search("");
+            }
+            _ => self.search = None,
+        }
+    }
+
+    fn command_registry(&mut self, command: Command) {
+        match command {
+            Command::Move(motion) => self.go(motion),
+            Command::ScrollPreview(motion) => (0..3).for_each(|_| self.preview.go(motion)),
+            Command::Enter if self.focus == Pane::Preview => self.preview.open_file(),
+            Command::Enter | Command::Next => self.step_focus(1),
+            Command::Previous => self.step_focus(PANES.len() - 1),
+            Command::Back => self.back(),
+            Command::Out => self.out(),
+            Command::NextTab | Command::PreviousTab => {
+                self.preview.step_tab(command == Command::NextTab)
+            }
+            Command::Raw => self.preview.toggle_raw(),
+            Command::Zoom => self.zoomed = !self.zoomed,
+            Command::Search => self.begin_search(),
+            Command::NextMatch | Command::PreviousMatch => {
+                self.preview.step_match(command == Command::NextMatch)
+            }
+            Command::Mark => self.catalogue.toggle_mark(),
+            Command::MarkAll => self.catalogue.toggle_all_marks(),
+            Command::Refresh => self.refresh(),
+            _ => self.act(command),
+        }
+    }
+
+    fn go(&mut self, motion: Motion) {
+        match self.focus {
+            Pane::Publishers => {
+                self.publishers.go(motion, self.catalogue.publishers.len() + 1);
+                self.catalogue.choose_publisher(self.publishers.index);
+            }
+            Pane::Skills => self.catalogue.go(motion),
+            Pane::Revisions => {
+                let Some(detail) = self.detail.get() else { return };
+                self.revisions.go(motion, detail.revisions.len());
+                let revision = detail.revisions.get(self.revisions.index);
+                self.picked =
+                    revision.map(|revision| (detail.skill.id.clone(), revision.id.clone()));
+            }
+            Pane::Preview => self.preview.go(motion),
+        }
+    }
+
+    fn step_focus(&mut self, step: usize) {
+        self.focus = PANES[(self.focus as usize + step) % PANES.len()];
+    }
+
+    fn begin_search(&mut self) {
+        if self.focus == Pane::Preview && self.preview.file_list().is_none() {
+            self.search = Some(Field::suggesting(&self.preview.query));
+        } else {
+            self.focus = Pane::Skills;
+            self.search = Some(Field::suggesting(&self.catalogue.query));
+        }
+    }
+
+    fn back(&mut self) {
+        let in_list = matches!(self.focus, Pane::Publishers | Pane::Skills);
+        if !self.preview.query.is_empty() {
+            self.preview.find("");
+        } else if in_list && !self.catalogue.query.is_empty() {
+            self.catalogue.filter("");
+        } else if in_list && !self.catalogue.marks.is_empty() {
+            self.catalogue.marks.clear();
+        } else if !std::mem::take(&mut self.zoomed) {
+            self.out();
+        }
+    }
+
+    fn out(&mut self) {
+        let closed_file = self.focus == Pane::Preview && self.preview.view.file.take().is_some();
+        if !closed_file && self.focus != Pane::Publishers {
+            self.step_focus(PANES.len() - 1);
+        }
+    }
+}

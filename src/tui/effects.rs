@@ -1,0 +1,157 @@
+//! What `update` asks for, how that is done, and the messages that come back.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crossterm::event::Event;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+
+use super::dialogs::path::{self, Suggestion};
+use super::dialogs::review::{self, Checked};
+use super::pages::{self, Detail, Laid, Order};
+use super::preview::Page as PreviewPage;
+use crate::blocking;
+use crate::model::{Etag, Outcome, Result, RevisionId, SkillId, Summary};
+use crate::package::Contents;
+use crate::registry::{
+    Changes, Page, Paging, Purpose, Registry, Request, SharedRegistry, every_page,
+};
+use crate::workflow::publish::{self, Item, Options};
+use crate::workflow::{inspect, save};
+
+/// Enough to fill a screen, so that the first frame does not wait for the whole catalogue.
+const FIRST_PAGE: usize = 200;
+const LATER_PAGES: usize = 4000;
+
+pub enum Effect {
+    Run(Task),
+    Copy(String),
+    /// Hands the terminal to the user's editor, at a line of a file.
+    EditFile(PathBuf, usize),
+    Suspend,
+    Quit,
+}
+
+/// Work that is done in the background.
+pub enum Task {
+    /// A page of the catalogue; the first, if there is no token.
+    Load(Option<String>),
+    Poll(i64),
+    Fetch(SkillId, Etag),
+    Inspect(SkillId, RevisionId),
+    LayOut(Order),
+    Suggest(String),
+    /// Validates a path for the review with this number.
+    Check(u64, PathBuf),
+    Send {
+        items: Vec<Item>,
+        serve: bool,
+    },
+    Apply(Vec<Request>),
+    Download(Vec<(SkillId, Option<RevisionId>, PathBuf)>),
+}
+
+pub enum Message {
+    Input(Event),
+    /// A second has passed.
+    Tick(Timestamp),
+    /// The spinner should turn.
+    Spin,
+    /// The first page comes with the point of the change feed from before it was read.
+    Loaded(Result<(Option<i64>, Page<Summary>)>),
+    Polled(Result<Changes>),
+    Fetched((SkillId, Etag), Result<Arc<Detail>>),
+    Inspected((SkillId, RevisionId), Result<Arc<Contents>>),
+    LaidOut {
+        page: PreviewPage,
+        colour: bool,
+        laid: Result<Laid>,
+    },
+    Suggested(String, Vec<Suggestion>),
+    Checked(u64, Result<Checked>),
+    /// One more item of the running task is done.
+    Progressed,
+    /// The items that were dealt with, and whether that was all of them.
+    Sent(Vec<Item>, Result<()>),
+    Applied(Vec<Result<Outcome>>),
+    Downloaded(Vec<Result<PathBuf>>),
+    Edited(Result<()>),
+}
+
+impl Task {
+    /// Does the work, and calls `report` with each message that comes of it.
+    pub async fn run(self, shared: SharedRegistry, report: impl Fn(Message) + Send + Sync) {
+        let registry = &*shared;
+        let progressed = || report(Message::Progressed);
+        let message = match self {
+            Self::Load(token) => Message::Loaded(load(registry, token).await),
+            Self::Poll(after) => Message::Polled(registry.changes(Some(after)).await),
+            Self::Fetch(id, etag) => {
+                Message::Fetched((id.clone(), etag), fetch(registry, &id).await)
+            }
+            Self::Inspect(skill, revision) => {
+                let contents = inspect(registry, &skill, &revision).await.map(Arc::new);
+                Message::Inspected((skill, revision), contents)
+            }
+            Self::LayOut(order) => {
+                let (page, colour) = (order.page.clone(), order.colour);
+                Message::LaidOut { page, colour, laid: pages::lay_out(registry, order).await }
+            }
+            Self::Suggest(text) => {
+                Message::Suggested(text.clone(), blocking(move || path::suggest(&text)).await)
+            }
+            Self::Check(number, path) => {
+                Message::Checked(number, review::check(shared.clone(), path).await)
+            }
+            Self::Send { items, serve } => {
+                let options = Arc::new(Options { serve, as_planned: true, ..Options::default() });
+                let mut sent = Vec::new();
+                let sending =
+                    publish::send(shared.clone(), stream::iter(items).map(Ok).boxed(), options);
+                let keep = |item| {
+                    sent.push(item);
+                    progressed();
+                    std::future::ready(Ok(()))
+                };
+                let ended = sending.boxed().try_for_each(keep).await;
+                Message::Sent(sent, ended)
+            }
+            Self::Apply(requests) => {
+                let results = stream::iter(requests).then(|request| registry.apply(request));
+                Message::Applied(results.inspect(|_| progressed()).collect().await)
+            }
+            Self::Download(wanted) => {
+                let results = stream::iter(wanted).then(|wanted| download(registry, wanted));
+                Message::Downloaded(results.inspect(|_| progressed()).collect().await)
+            }
+        };
+        report(message);
+    }
+}
+
+async fn load(
+    registry: &dyn Registry,
+    token: Option<String>,
+) -> Result<(Option<i64>, Page<Summary>)> {
+    let (sequence, size) = match token {
+        None => (Some(registry.changes(None).await?.sequence), FIRST_PAGE),
+        Some(_) => (None, LATER_PAGES),
+    };
+    Ok((sequence, registry.summaries(&Paging { size, token }).await?))
+}
+
+async fn fetch(registry: &dyn Registry, id: &SkillId) -> Result<Arc<Detail>> {
+    let skill = registry.skill(id).await?;
+    let revisions =
+        every_page(None, |paging| async move { registry.revisions(id, &paging).await }).await?;
+    Ok(Arc::new(Detail { skill, revisions }))
+}
+
+async fn download(
+    registry: &dyn Registry,
+    (skill, revision, path): (SkillId, Option<RevisionId>, PathBuf),
+) -> Result<PathBuf> {
+    let download = registry.download(&skill, revision.as_ref(), Purpose::Serve).await?;
+    blocking(move || save(&path, &download.archive, false).map(|()| path)).await
+}

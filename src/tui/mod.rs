@@ -1,0 +1,26 @@
+//! The terminal interface.
+//!
+//! [`App::update`] turns a [`Message`] into new state and a list of [`Effect`]s. Effects run on
+//! tokio and come back as messages. [`App::draw`] does no I/O. Only [`run`] touches the terminal,
+//! so all the rest can be driven without one.
+
+mod actions;
+mod app;
+mod catalogue;
+mod commands;
+mod cursor;
+mod dialogs;
+mod effects;
+mod event_loop;
+mod field;
+mod keys;
+mod pages;
+mod preview;
+mod slot;
+mod terminal;
+mod view;
+
+pub use app::App;
+pub use effects::{Effect, Message, Task};
+pub use event_loop::run;
+pub use keys::reference as key_reference;

@@ -1,0 +1,126 @@
+//! The header, the status line and the footer.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Widget};
+
+use super::Panes;
+use super::widgets::draw_lines;
+use crate::present::{fit, fit_middle, spread, theme};
+use crate::tui::app::{App, Job, Pane};
+use crate::tui::keys::{self, Binding, Command, Context};
+
+const SPINNER: [char; 4] = ['|', '/', '-', '\\'];
+
+pub fn draw(app: &App, panes: &Panes, buffer: &mut Buffer) {
+    let [header_area, footer_area] =
+        [panes.header, panes.footer].map(|area| area.inner(Margin::new(1, 0)));
+    draw_lines([header(app, header_area.width.into())], header_area, buffer);
+
+    if let Some(status) = status(app) {
+        let status = fit(status, panes.body.width.saturating_sub(6).into());
+        let area = Rect::new(2, panes.body.bottom() - 1, status.width() as u16 + 2, 1);
+        Clear.render(area, buffer);
+        draw_lines([status], area.inner(Margin::new(1, 0)), buffer);
+    }
+
+    let mut rest = footer_area;
+    if let Some(field) = app.search.as_ref().filter(|_| app.dialogs.is_empty()) {
+        let label = Span::styled(
+            if app.focus == Pane::Preview { "Find: " } else { "Filter: " },
+            theme::HEADING,
+        );
+        let (indent, width) = (label.width() as u16, footer_area.width / 2);
+        draw_lines([label.into()], footer_area, buffer);
+        field.draw(Rect { x: rest.x + indent, width: width - indent - 1, ..rest }, buffer);
+        rest = Rect { x: rest.x + width, width: rest.width - width, ..rest };
+    }
+    draw_lines([footer(app, rest.width.into())], rest, buffer);
+}
+
+fn header(app: &App, width: usize) -> Line<'static> {
+    let about = &app.about;
+    let mut place = fit_middle(about.label.as_str(), width / 3);
+    place.push_span(Span::styled(format!(" · {}", about.scope), theme::QUIET));
+    place.spans.insert(0, Span::styled("skillreg  ", theme::HEADING));
+    if about.read_only {
+        place.push_span(Span::styled("  read-only", theme::CAUTION));
+    }
+    let skill = app.catalogue.selected().filter(|_| app.focus != Pane::Publishers);
+    let crumbs = [
+        skill
+            .map(|skill| &skill.publisher)
+            .or(app.catalogue.publisher.as_ref())
+            .map(|id| id.as_str())
+            .or(Some("All")),
+        skill.map(|skill| skill.short_id()),
+        app.selected_revision()
+            .filter(|_| matches!(app.focus, Pane::Revisions | Pane::Preview))
+            .map(|it| it.id.as_str()),
+    ];
+    let crumbs = crumbs.into_iter().flatten().collect::<Vec<_>>().join(" › ");
+    let crumbs = fit_middle(crumbs, width.saturating_sub(place.width() + 3));
+    spread(place, crumbs, width)
+}
+
+fn status(app: &App) -> Option<Span<'static>> {
+    let spinner = SPINNER[app.spins % SPINNER.len()];
+    let is_new_here =
+        app.catalogue.total() > 0 && !app.catalogue.has_private_skills() && !app.about.read_only;
+    Some(match (&app.job, &app.trouble, &app.news) {
+        (Some(Job { doing, total: 1, .. }), ..) => {
+            Span::styled(format!("{spinner} {doing}…"), theme::HEADING)
+        }
+        (Some(Job { doing, done, total }), ..) => {
+            Span::styled(format!("{spinner} {doing} {done} of {total}…"), theme::HEADING)
+        }
+        _ if app.shows_spinner() => Span::styled(format!("{spinner} Validating…"), theme::HEADING),
+        (_, Some(trouble), _) => Span::styled(format!("Retrying: {trouble}"), theme::BAD.bold()),
+        (.., Some(news)) => Span::styled(news.clone(), theme::GOOD.bold()),
+        _ if is_new_here && app.dialogs.is_empty() && app.search.is_none() => {
+            let upload = keys::key_for(Context::Registry, Command::Upload);
+            Span::styled(
+                format!("No skills of your own yet. Press {upload} to upload a folder or a ZIP."),
+                theme::STRONG,
+            )
+        }
+        _ => return None,
+    })
+}
+
+/// The keys that apply now, as many as fit. The way to help is never the one left out.
+fn footer(app: &App, width: usize) -> Line<'static> {
+    let applies = |binding: &&Binding| match app.dialogs.last() {
+        Some(dialog) => dialog.offers(binding.command),
+        None => app.check(binding.command).is_ok(),
+    };
+    let entry = |binding: &Binding| {
+        let label = match binding.command {
+            Command::Search if app.focus == Pane::Preview && app.dialogs.is_empty() => "find",
+            _ => binding.label,
+        };
+        Line::from(vec![
+            Span::styled(binding.first_key(), theme::HEADING),
+            format!(" {label}  ").into(),
+        ])
+    };
+    let mut contexts = app.contexts();
+    // Activating is the next step for a disabled skill, so it leads.
+    contexts.sort_by_key(|context| *context != Context::Lifecycle);
+    let labelled =
+        contexts.into_iter().flat_map(keys::bindings).filter(|binding| !binding.label.is_empty());
+    let (last, others): (Vec<_>, Vec<_>) = labelled
+        .filter(applies)
+        .partition(|binding| matches!(binding.command, Command::Help | Command::Quit));
+    let last: Line = last.into_iter().flat_map(entry).collect();
+    let mut line = Line::default();
+    for entry in others.into_iter().map(entry) {
+        if line.width() + entry.width() + last.width() > width + 2 {
+            break;
+        }
+        line.extend(entry);
+    }
+    line.extend(last);
+    line
+}
