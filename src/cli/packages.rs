@@ -58,7 +58,7 @@ fn describe_verdict(sheet: &mut Sheet, Verdict { path, valid, report }: &Verdict
     let (word, style) = if *valid { ("valid   ", theme::GOOD) } else { ("invalid ", theme::BAD) };
     let mut facts = vec![findings::tally(&report.findings)];
     if *valid {
-        facts.extend([count(report.files.len(), "file"), describe::tokens(report.tokens)]);
+        facts.extend([count(report.files.len(), "file"), describe::tokens_by_part(report.tokens)]);
     }
     facts.retain(|fact| !fact.is_empty());
     let facts = Span::styled(format!(" ({})", facts.join(", ")), theme::QUIET);

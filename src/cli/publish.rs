@@ -120,11 +120,13 @@ fn summarise(sheet: &mut Sheet, items: &[Item], dry_run: bool) {
         return sheet.push("This was a dry run: nothing was changed.");
     }
     let waiting = items.iter().filter(|item| !item.is_served());
-    let commands: Vec<String> = waiting
+    let mut commands: Vec<String> = waiting
         .filter_map(|item| {
             Some(format!("skillreg activate {}@{}", item.id.as_ref()?, item.revision.as_ref()?.id))
         })
         .collect();
+    commands.sort();
+    commands.dedup();
     match &commands[..] {
         [] => {}
         [command] => findings::hint(sheet, &format!("to serve it, run: {command}")),

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 
 use super::store::{Key, Write, history, revisions, skills};
-use crate::model::lifecycle::permit;
+use crate::model::lifecycle::{permit, revision_taken};
 use crate::model::{
     Action, Code, Digest, Effect, Error, Etag, FrontMatter, HistoryEntry, Outcome, Result,
     Revision, RevisionId, RevisionState, Scope, Skill, SkillId,
@@ -172,9 +172,7 @@ impl<'a> Changer<'a, '_> {
                 return Ok(revision);
             }
             if let Some(id) = chosen {
-                let message = format!("{} has, or once had, another revision {id}", self.id);
-                let hint = "choose a new revision ID: a pin must never come to mean other bytes";
-                return Err(Error::new(Code::AlreadyExists, message).with_hint(hint));
+                return Err(revision_taken(self.id, id));
             }
             number += 1;
         }

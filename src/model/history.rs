@@ -62,8 +62,9 @@ impl HistoryEntry {
             Effect::RolledBack => Some("rolled back".to_owned()),
             Effect::Updated | Effect::Unchanged => None,
         };
-        let fields: std::collections::BTreeSet<_> =
-            self.before.keys().chain(self.after.keys()).collect();
+        let mut fields: Vec<_> = self.before.keys().chain(self.after.keys()).collect();
+        fields.sort_by_key(|field| (*field != "state", *field));
+        fields.dedup();
         let changes = fields.into_iter().filter_map(|field| {
             let value = |side: &Fields| side.get(field).map(|text| crate::text::clip(text, 60));
             let name = match field.as_str() {

@@ -62,7 +62,7 @@ pub fn permit(skill: &Summary, action: Action) -> Result<()> {
         Action::MoveTo(target) if target == *state => Ok(()),
         _ if *state == State::Decommissioned => refuse(
             format!("{id} is DECOMMISSIONED, which is final"),
-            "it can be inspected and deleted; once deleted, its ID can be published again",
+            "it can be inspected, and deleted as a whole; once deleted, its ID can be published again",
         ),
         Action::MoveTo(State::Decommissioned) if *state != State::Deprecated => refuse(
             format!("{id} is {state}, and only a DEPRECATED skill can be decommissioned"),
@@ -94,6 +94,12 @@ pub fn serve(skill: &Summary, revision: Option<&Revision>) -> Result<()> {
         });
     }
     revision.map_or(Err(Error::refused(format!("{id} has no default revision"))), require_active)
+}
+
+/// The refusal of a revision ID that is, or was, in use for other content.
+pub fn revision_taken(skill: &SkillId, id: &RevisionId) -> Error {
+    Error::new(Code::AlreadyExists, format!("{skill} has, or once had, another revision {id}"))
+        .with_hint("choose a new revision ID: a pin must never come to mean other bytes")
 }
 
 fn require_active(revision: &Revision) -> Result<()> {

@@ -35,12 +35,13 @@ impl<'a> Fields<'a> {
             let finding = invalid(format!("is {amount}")).hint("move long text into the body");
             return Err(finding.at(source, opening));
         }
-        match yaml::parse(source).map_err(|error| syntax_error(source, &error))? {
+        let explain = |otherwise| look_alike(source).unwrap_or(otherwise);
+        match yaml::parse(source).map_err(|error| explain(syntax_error(source, &error)))? {
             Node::Map(pairs) => Ok(Self { source, pairs }),
             other => {
                 let what = if other == Node::Null { "is empty" } else { "is not a mapping" };
                 let hint = "write `name: …` and `description: …`, with a space after each colon";
-                Err(invalid(what).hint(hint).at(source, opening))
+                Err(explain(invalid(what).hint(hint).at(source, opening)))
             }
         }
     }
@@ -157,6 +158,25 @@ fn name_format(name: &str) -> Option<Finding> {
     Some(finding.hint(format!("use a-z and 0-9, joined by single hyphens{example}")))
 }
 
+/// Text from a web page or an input method has characters that look like YAML's own, and are not.
+fn look_alike(source: &str) -> Option<Finding> {
+    let mut start = 0;
+    source.split_inclusive('\n').find_map(|line| {
+        start += line.len();
+        let after_key =
+            line.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let rest = after_key.strip_prefix(':').unwrap_or(after_key);
+        let (what, plain) = match rest.chars().next()? {
+            '\u{a0}' => ("a no-break space", "an ordinary space"),
+            '：' => ("a full-width colon", "`:` and a space"),
+            _ => return None,
+        };
+        let at = start - rest.len();
+        let finding = invalid(format!("has {what}, which YAML takes for text"));
+        Some(finding.hint(format!("replace it with {plain}")).at(source, at..at + 1))
+    })
+}
+
 fn syntax_error(source: &str, error: &serde_yaml::Error) -> Finding {
     let text = error.to_string();
     // The position is shown with the source line, so the parser's wording of it is cut off.
@@ -167,6 +187,8 @@ fn syntax_error(source: &str, error: &serde_yaml::Error) -> Finding {
             (problem, error.location().map_or(0, |location| location.index()))
         }
     };
+    // The parser names the place in the document too, which for an alias is of no help.
+    let problem = problem.find("aliases expand").map_or(problem, |at| &problem[at..]);
     let at = source.floor_char_boundary(at.min(source.trim_end().len().saturating_sub(1)));
     let line = source[source[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
     let hint = match line.unwrap_or_default() {

@@ -23,7 +23,10 @@ pub fn consequence(skill: &Summary, change: &Change) -> (Risk, String) {
     };
     match change {
         Change::Edit(Edit { state: Some(state), .. }) => match state {
-            State::Active => (Risk::Ordinary, format!("Consumers get {default}, with no notice.")),
+            State::Active if skill.state == State::Deprecated => {
+                (Risk::Ordinary, format!("Consumers go on getting {default}, without the notice."))
+            }
+            State::Active => (Risk::Ordinary, format!("Consumers can get {default} at once.")),
             State::Disabled => {
                 (Risk::Ordinary, "It is not served until it is activated again.".into())
             }

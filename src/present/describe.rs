@@ -18,13 +18,23 @@ pub fn time(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
-/// An estimate, to two figures, of what a skill costs in an agent's context.
+fn to_two_figures(estimate: usize) -> String {
+    let step = 10u64.pow(estimate.checked_ilog10().unwrap_or(0).saturating_sub(1));
+    number((estimate as u64 + step / 2) / step * step)
+}
+
+/// An estimate of what a skill costs in an agent's context once it is loaded.
 pub fn tokens(tokens: Tokens) -> String {
-    let rounded = |estimate: usize| {
-        let step = 10u64.pow(estimate.checked_ilog10().unwrap_or(0).saturating_sub(1));
-        number((estimate as u64 + step / 2) / step * step)
-    };
-    format!("about {} + {} tokens", rounded(tokens.description), rounded(tokens.body))
+    format!("about {} tokens", to_two_figures(tokens.description + tokens.body))
+}
+
+/// The description is always in an agent's context, and the body only when the skill is used.
+pub fn tokens_by_part(Tokens { description, body }: Tokens) -> String {
+    format!(
+        "about {} tokens of description and {} of body",
+        to_two_figures(description),
+        to_two_figures(body)
+    )
 }
 
 /// What every consumer of a deprecated skill is told.
@@ -72,7 +82,7 @@ pub fn revision(sheet: &mut Sheet, revision: &Revision, cost: Tokens) {
     field(sheet, "License", front.license.as_deref().unwrap_or_default());
     field(sheet, "Compatibility", front.compatibility.as_deref().unwrap_or_default());
     field(sheet, "Metadata", metadata.join("\n"));
-    field(sheet, "Context", format!("{} (description + body)", tokens(cost)));
+    field(sheet, "Context", tokens_by_part(cost));
     field(sheet, "Archive", size(revision.size_bytes));
     field(sheet, "SHA-256", revision.sha256.as_str());
     field(sheet, "Content digest", revision.content_digest.as_str());

@@ -77,7 +77,11 @@ pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding> + Clone) -> Str
 }
 
 pub fn error(sheet: &mut Sheet, error: &Error) {
-    let label = Span::styled("error: ", theme::severity(Severity::Error));
+    explain(sheet, "error: ", error);
+}
+
+pub fn explain(sheet: &mut Sheet, label: &str, error: &Error) {
+    let label = Span::styled(label, theme::severity(Severity::Error));
     sheet.push_hanging(label, error.message.as_str());
     if let Some(text) = &error.hint {
         hint(sheet, text);

@@ -117,7 +117,7 @@ mod tests {
         assert_eq!(fit("👩‍💻👩‍💻👩‍💻", 5).to_string(), "👩‍💻👩‍💻…");
         assert_eq!(fit_middle("google-cloud-storage-basics", 15).to_string(), "googl…ge-basics");
         assert_eq!(fit("abc", 0).to_string(), "");
-        assert_eq!(spread("説明書", "ok", 8).to_string(), "説…書 ok");
+        assert_eq!(spread("説明書の本", "ok", 10).to_string(), "説…の本 ok");
     }
 
     #[test]

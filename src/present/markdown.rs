@@ -4,19 +4,19 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, T
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{Highlighter, Sheet, table, theme};
+use super::{Sheet, highlight, table, theme};
 
 /// Deeper nesting is not indented further.
 const MAX_MARGINS: usize = 16;
 
-pub fn render(sheet: &mut Sheet, markdown: &str, highlighter: &mut Highlighter) {
+pub fn render(sheet: &mut Sheet, markdown: &str) {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let parser = Parser::new_ext(markdown, options);
     let mut definitions: Vec<_> =
         parser.reference_definitions().iter().map(|(_, it)| it.span.clone()).collect();
     definitions.sort_by_key(|span| span.start);
-    let mut page = Page { sheet, highlighter, state: State::default() };
+    let mut page = Page { sheet, state: State::default() };
     parser.for_each(|event| page.event(event));
     page.end_line();
     if !definitions.is_empty() {
@@ -49,7 +49,7 @@ struct State {
 
 struct Page<'a> {
     sheet: &'a mut Sheet,
-    highlighter: &'a mut Highlighter,
+
     state: State,
 }
 
@@ -192,7 +192,7 @@ impl Page<'_> {
         }
         self.pay_gap();
         self.state.margins.push(Margin { first: None, rest: Span::styled("│ ", theme::QUIET) });
-        self.highlighter.lines(&language, &code).into_iter().for_each(|line| self.row(line));
+        highlight::lines(&language, &code).into_iter().for_each(|line| self.row(line));
         self.state.margins.pop();
         self.end_block();
     }

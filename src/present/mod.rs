@@ -15,7 +15,6 @@ pub mod source;
 mod table;
 pub mod theme;
 
-pub use highlight::Highlighter;
 pub use line::{fit, fit_middle, restyle, spread};
 pub use sheet::Sheet;
 pub use table::columns;

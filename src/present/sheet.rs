@@ -49,7 +49,8 @@ fn row_ends(text: &str, width: usize) -> Vec<usize> {
         }
         used += cells;
         has_word |= !is_space;
-        if has_word && (is_space || cells > 1) {
+        let joins_words = grapheme == "-" && text[..at].ends_with(char::is_alphanumeric);
+        if has_word && (is_space || cells > 1 || joins_words) {
             chance = Some((at + grapheme.len(), used));
         }
     };

@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use super::{Highlighter, Sheet, spread, theme};
+use super::{Sheet, highlight, spread, theme};
 use crate::package::{FileBody, FileInfo};
 use crate::text::size;
 
@@ -23,17 +23,12 @@ pub fn files(sheet: &mut Sheet, files: &[FileInfo]) {
 }
 
 /// A file with line numbers.
-pub fn numbered(
-    sheet: &mut Sheet,
-    file: &FileInfo,
-    body: &FileBody,
-    highlighter: &mut Highlighter,
-) {
+pub fn numbered(sheet: &mut Sheet, file: &FileInfo, body: &FileBody) {
     let summary = match body {
         FileBody::Text(text) if text.is_empty() => "An empty file.".to_owned(),
         FileBody::Text(text) if text.lines().nth(MAX_LINES).is_none() => {
             let language = file.path.rsplit(['.', '/']).next().unwrap_or_default();
-            let lines = highlighter.lines(language, text);
+            let lines = highlight::lines(&language.to_lowercase(), text);
             let digits = lines.len().to_string().len();
             for (line, number) in lines.into_iter().zip(1..) {
                 sheet.push_hanging(Span::styled(format!("{number:>digits$} "), theme::QUIET), line);

@@ -179,8 +179,7 @@ impl App {
                 self.detail.fill(key, result);
             }
             Message::Inspected(key, result) => self.preview.contents.fill(key, result),
-            Message::LaidOut { page, colour: false, laid } => self.preview.plain.fill(page, laid),
-            Message::LaidOut { page, colour: true, laid } => self.preview.coloured.fill(page, laid),
+            Message::LaidOut(page, sheet) => self.preview.laid.fill(page, sheet),
             Message::Suggested(text, suggestions) => self.suggested(text, suggestions),
             Message::Checked(number, result) => self.checked(number, result),
             Message::Progressed => self.job.iter_mut().for_each(|job| job.done += 1),
@@ -229,7 +228,7 @@ impl App {
         self.feed.due = true;
         self.detail.retry();
         self.preview.contents.retry();
-        self.preview.plain.retry();
+        self.preview.laid.retry();
     }
 
     pub(super) fn run(&mut self, task: Task) {
@@ -273,7 +272,7 @@ impl App {
 
         let revision = self.selected_revision().map(|revision| revision.id.clone());
         let selected = self.detail.get().map(|detail| (detail, revision.as_ref()));
-        let tasks = self.preview.follow(selected, panes.preview_size(), self.colour);
+        let tasks = self.preview.follow(selected, panes.preview_size());
         self.effects.extend(tasks.into_iter().map(Effect::Run));
         for dialog in &mut self.dialogs {
             self.effects.extend(dialog.settle(panes.body).map(Effect::Run));

@@ -9,11 +9,12 @@ use jiff::Timestamp;
 
 use super::dialogs::path::{self, Suggestion};
 use super::dialogs::review::{self, Checked};
-use super::pages::{self, Detail, Laid, Order};
+use super::pages::{self, Detail, Order};
 use super::preview::Page as PreviewPage;
 use crate::blocking;
 use crate::model::{Etag, Outcome, Result, RevisionId, SkillId, Summary};
 use crate::package::Contents;
+use crate::present::Sheet;
 use crate::registry::{
     Changes, Page, Paging, Purpose, Registry, Request, SharedRegistry, every_page,
 };
@@ -63,11 +64,7 @@ pub enum Message {
     Polled(Result<Changes>),
     Fetched((SkillId, Etag), Result<Arc<Detail>>),
     Inspected((SkillId, RevisionId), Result<Arc<Contents>>),
-    LaidOut {
-        page: PreviewPage,
-        colour: bool,
-        laid: Result<Laid>,
-    },
+    LaidOut(PreviewPage, Result<Sheet>),
     Suggested(String, Vec<Suggestion>),
     Checked(u64, Result<Checked>),
     /// One more item of the running task is done.
@@ -95,8 +92,7 @@ impl Task {
                 Message::Inspected((skill, revision), contents)
             }
             Self::LayOut(order) => {
-                let (page, colour) = (order.page.clone(), order.colour);
-                Message::LaidOut { page, colour, laid: pages::lay_out(registry, order).await }
+                Message::LaidOut(order.page.clone(), pages::lay_out(registry, order).await)
             }
             Self::Suggest(text) => {
                 Message::Suggested(text.clone(), blocking(move || path::suggest(&text)).await)

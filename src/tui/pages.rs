@@ -8,7 +8,7 @@ use super::preview::{Page, Tab};
 use crate::blocking;
 use crate::model::{Error, HistoryEntry, Result, Revision, RevisionId, Scope, Skill};
 use crate::package::{self, Contents, SKILL_MD, split_front_matter};
-use crate::present::{Highlighter, Sheet, describe, diff, findings, markdown, source, theme};
+use crate::present::{Sheet, describe, diff, findings, markdown, source, theme};
 use crate::registry::{Registry, every_page};
 use crate::text::count;
 use crate::workflow::inspect;
@@ -44,16 +44,9 @@ pub struct Order {
     pub detail: Arc<Detail>,
     /// Absent if the skill has no revision.
     pub contents: Option<Arc<Contents>>,
-    pub colour: bool,
 }
 
-pub struct Laid {
-    pub sheet: Sheet,
-    /// It would look different in colour.
-    pub has_code: bool,
-}
-
-pub async fn lay_out(registry: &dyn Registry, order: Order) -> Result<Laid> {
+pub async fn lay_out(registry: &dyn Registry, order: Order) -> Result<Sheet> {
     let (id, tab) = (&order.detail.skill.id, order.page.view.tab);
     let history = match tab {
         Tab::History => {
@@ -78,9 +71,9 @@ fn compose(
     scope: &Scope,
     history: &[HistoryEntry],
     base: Option<&Contents>,
-) -> Result<Laid> {
-    let Order { page, detail, contents, colour } = order;
-    let (mut sheet, mut highlighter) = (Sheet::new(page.width), Highlighter::new(*colour));
+) -> Result<Sheet> {
+    let Order { page, detail, contents } = order;
+    let mut sheet = Sheet::new(page.width);
     let revision =
         page.revision.as_ref().and_then(|id| detail.position(id)).map(|at| &detail.revisions[at]);
     match (page.view.tab, revision.zip(contents.as_deref())) {
@@ -94,13 +87,13 @@ fn compose(
         }
         (_, None) => sheet.push(Span::styled("This skill has no revisions.", theme::QUIET)),
         (Tab::Skill, Some((revision, contents))) if !page.view.raw => {
-            skill_page(&mut sheet, &detail.skill, revision, contents, &mut highlighter);
+            skill_page(&mut sheet, &detail.skill, revision, contents);
         }
         (Tab::Skill | Tab::Files, Some((_, contents))) => {
             let path = page.view.file.as_deref().unwrap_or(SKILL_MD);
             let body = contents.body(path)?;
             let file = contents.file(path).ok_or_else(|| Error::not_found(path))?;
-            source::numbered(&mut sheet, file, &body, &mut highlighter);
+            source::numbered(&mut sheet, file, &body);
         }
         (Tab::Diff, Some((revision, contents))) => match base.zip(detail.base_of(&revision.id)) {
             Some((base, (id, role))) => {
@@ -112,16 +105,10 @@ fn compose(
                 .push(Span::styled("There is no other revision to compare with.", theme::QUIET)),
         },
     }
-    Ok(Laid { sheet, has_code: highlighter.saw_code })
+    Ok(sheet)
 }
 
-fn skill_page(
-    sheet: &mut Sheet,
-    skill: &Skill,
-    revision: &Revision,
-    contents: &Contents,
-    highlighter: &mut Highlighter,
-) {
+fn skill_page(sheet: &mut Sheet, skill: &Skill, revision: &Revision, contents: &Contents) {
     if let Some(notice) = describe::deprecation(skill) {
         sheet.push_text(&notice, theme::CAUTION.bold());
         sheet.gap();
@@ -140,7 +127,7 @@ fn skill_page(
     let (front_source, body) = split_front_matter(text).unwrap_or(("", text));
     other_fields(front_source).for_each(|line| sheet.push(Span::styled(line, theme::QUIET)));
     sheet.gap();
-    markdown::render(sheet, body, highlighter);
+    markdown::render(sheet, body);
 }
 
 /// The front matter that is not shown above. Keys such as `hooks` matter to a reviewer.

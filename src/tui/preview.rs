@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cursor::{Cursor, Motion, Scroll};
 use super::effects::Task;
-use super::pages::{Detail, Laid, Order};
+use super::pages::{Detail, Order};
 use super::slot::Slot;
 use crate::model::{Error, Etag, RevisionId, SkillId};
 use crate::package::Contents;
@@ -53,8 +53,7 @@ pub struct Page {
 pub struct Preview {
     pub view: View,
     pub contents: Slot<(SkillId, RevisionId), Arc<Contents>>,
-    pub plain: Slot<Page, Laid>,
-    pub coloured: Slot<Page, Laid>,
+    pub laid: Slot<Page, Sheet>,
     pub scroll: Scroll,
     pub files: Cursor,
     pub query: String,
@@ -66,15 +65,15 @@ pub struct Preview {
 
 impl Preview {
     pub fn sheet(&self) -> Option<&Sheet> {
-        self.coloured.get().or(self.plain.get()).map(|laid| &laid.sheet)
+        self.laid.get()
     }
 
     pub fn error(&self) -> Option<&Error> {
-        self.contents.error().or(self.plain.error())
+        self.contents.error().or(self.laid.error())
     }
 
     pub fn is_pending(&self) -> bool {
-        self.contents.is_pending() || self.plain.is_pending()
+        self.contents.is_pending() || self.laid.is_pending()
     }
 
     /// The revision's files, when it is their list that is shown.
@@ -90,7 +89,6 @@ impl Preview {
         &mut self,
         selected: Option<(&Arc<Detail>, Option<&RevisionId>)>,
         (width, height): (usize, usize),
-        colour: bool,
     ) -> Vec<Task> {
         let mut tasks = Vec::new();
         let stored = selected
@@ -108,13 +106,10 @@ impl Preview {
             let (skill, etag) = (detail.skill.id.clone(), detail.skill.etag);
             let page =
                 Page { skill, etag, revision: revision.cloned(), view: self.view.clone(), width };
-            Order { page, detail: detail.clone(), contents, colour: false }
+            Order { page, detail: detail.clone(), contents }
         });
         let page = order.as_ref().map(|order| order.page.clone());
-        tasks.extend(self.plain.want(page.clone()).and(order.clone()).map(Task::LayOut));
-        let has_code = colour && self.plain.get().is_some_and(|laid| laid.has_code);
-        let in_colour = self.coloured.want(page.clone().filter(|_| has_code)).and(order);
-        tasks.extend(in_colour.map(|order| Task::LayOut(Order { colour: true, ..order })));
+        tasks.extend(self.laid.want(page.clone()).and(order).map(Task::LayOut));
 
         if let Some((page, rows)) = page.zip(self.sheet().map(|sheet| sheet.rows().len())) {
             self.arrive_at(page);

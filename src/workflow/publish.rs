@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, stream};
 
-use crate::model::lifecycle::permit;
+use crate::model::lifecycle::{permit, revision_taken};
 use crate::model::{
     Action, Digest, Edit, Effect, Error, Etag, Finding, Labels, Provenance, Result, Revision,
     RevisionId, Rule, Skill, SkillId, SkillName,
@@ -155,6 +155,12 @@ async fn look_up(registry: &dyn Registry, item: &mut Item, options: &Options) ->
     skill.require_provenance(options.provenance.as_ref())?;
     let newest = registry.revisions(id, &Paging::first(1)).await?.items.pop();
     item.revision = newest.filter(|newest| Some(&newest.content_digest) == item.digest());
+    if let (None, Some(chosen)) = (&item.revision, &options.revision)
+        && let Some(taken) = Error::optional(registry.revision(id, chosen).await)?
+        && Some(&taken.content_digest) != item.digest()
+    {
+        return Err(revision_taken(id, chosen));
+    }
     item.effect = Some(if item.revision.is_some() { Effect::Unchanged } else { Effect::Revised });
     Ok(())
 }

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::{Dialog, Modal, Reply};
-use crate::present::{Sheet, theme};
+use crate::present::{Sheet, fit_middle, theme};
 use crate::tui::app::App;
 use crate::tui::cursor::Scroll;
 use crate::tui::effects::Task;
@@ -80,14 +80,16 @@ impl Modal for Help {
             if section.replace(context) != Some(context) {
                 sheet.heading(context.title());
             }
-            let mut line = vec![Span::raw(binding.help)];
-            line.extend(
-                obstacle.iter().map(|why| Span::styled(format!(" (not now: {why})"), theme::QUIET)),
-            );
-            sheet.push_hanging(
-                Span::styled(format!("{:KEYS_WIDTH$}", binding.keys), theme::STRONG),
-                line,
-            );
+            let keys = Span::styled(format!("{:KEYS_WIDTH$}", binding.keys), theme::STRONG);
+            sheet.push_hanging(keys, binding.help);
+            if let Some(why) = obstacle {
+                let why = fit_middle(
+                    Span::styled(why, theme::QUIET),
+                    sheet.width().saturating_sub(KEYS_WIDTH + 2),
+                );
+                sheet
+                    .push_hanging(Span::styled(format!("{:KEYS_WIDTH$}└ ", ""), theme::QUIET), why);
+            }
         }
         if section.is_none() {
             sheet.push("No key matches.");

@@ -49,7 +49,7 @@ impl Modal for Notice {
             self.sheet = Sheet::new(popup.width());
             for error in &self.errors {
                 self.sheet.gap();
-                findings::error(&mut self.sheet, error);
+                findings::explain(&mut self.sheet, "", error);
             }
         }
         self.scroll.settle(self.sheet.rows().len(), popup.most_rows());

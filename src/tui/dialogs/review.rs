@@ -259,7 +259,7 @@ fn describe_one(sheet: &mut Sheet, item: &Item, diff: Option<&(RevisionId, Vec<F
         "{}, {}, {}",
         count(report.files.len(), "file"),
         size(bytes),
-        describe::tokens(report.tokens)
+        describe::tokens_by_part(report.tokens)
     ));
     source::files(sheet, &report.files);
     if let Some((default, diffs)) = diff {

@@ -19,6 +19,8 @@ pub struct States {
     title: String,
     choices: Vec<(&'static Binding, Option<Error>)>,
     index: usize,
+    /// The state of the one skill that the menu is for.
+    current: Option<Command>,
 }
 
 impl States {
@@ -26,12 +28,16 @@ impl States {
         let bindings = keys::bindings(Context::Lifecycle).iter();
         let choices: Vec<_> =
             bindings.map(|binding| (binding, app.check(binding.command).err())).collect();
-        let title = match app.catalogue.targets()[..] {
-            [skill] => format!("{} is {}", skill.short_id(), skill.state),
-            ref marked => count(marked.len(), "marked skill"),
+        let (title, current) = match app.catalogue.targets()[..] {
+            [skill] => (
+                format!("{} is {}", skill.short_id(), skill.state),
+                Some(Command::MoveTo(skill.state)),
+            ),
+            ref marked => (count(marked.len(), "marked skill"), None),
         };
         Self {
             title,
+            current,
             index: choices.iter().position(|(_, reason)| reason.is_none()).unwrap_or(0),
             choices,
         }
@@ -78,8 +84,12 @@ impl Modal for States {
                 Span::styled(format!("{}  ", binding.first_key()), theme::HEADING),
                 binding.help.into(),
             ];
-            let row =
-                spread(left, if reason.is_some() { "unavailable" } else { "" }, popup.width());
+            let note = match reason {
+                _ if self.current == Some(binding.command) => "current",
+                Some(_) => "unavailable",
+                None => "",
+            };
+            let row = spread(left, note, popup.width());
             match (index == self.index, reason) {
                 (true, _) => Line::styled(row.to_string(), theme::SELECTED),
                 (false, Some(_)) => Line::styled(row.to_string(), theme::QUIET),

@@ -59,9 +59,11 @@ fn header(app: &App, width: usize) -> Line<'static> {
             .filter(|_| matches!(app.focus, Pane::Revisions | Pane::Preview))
             .map(|it| it.id.as_str()),
     ];
-    let crumbs = crumbs.into_iter().flatten().collect::<Vec<_>>().join(" › ");
-    let crumbs = fit_middle(crumbs, width.saturating_sub(place.width() + 3));
-    spread(place, crumbs, width)
+    let (crumbs, room): (Vec<_>, _) =
+        (crumbs.into_iter().flatten().collect(), width.saturating_sub(place.width() + 3));
+    // The publisher gives way before the skill's name is cut.
+    let skipped = usize::from(crumbs.len() > 1 && crumbs.join(" > ").len() > room);
+    spread(place, fit_middle(crumbs[skipped..].join(" › "), room), width)
 }
 
 fn status(app: &App) -> Option<Span<'static>> {

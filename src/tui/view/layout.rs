@@ -24,7 +24,7 @@ pub struct Panes {
 fn stack_lists(area: Rect, publishers: usize) -> [Rect; 3] {
     let rows = area.height.saturating_sub(4);
     let first = u16::try_from(publishers).unwrap_or(u16::MAX).min((rows / 4).max(1));
-    let last = (rows / 5).clamp(1, 8);
+    let last = (rows / 6).clamp(1, 6);
     let middle = rows.saturating_sub(first + last);
     let frame = |above: u16, rows: u16| {
         Rect { y: area.y + above, height: rows + 2, ..area }.intersection(area)

@@ -125,7 +125,10 @@ pub fn skills(app: &App, area: Rect, buffer: &mut Buffer) {
         width: row_width(area),
         state: visible().map(|skill| skill.state.as_str().len()).max().unwrap_or(0),
         default: visible().map(|skill| default_of(skill).len()).max().unwrap_or(0).min(12),
-        publisher: catalogue.publisher.is_none(),
+        shared_names: visible()
+            .filter(|a| visible().any(|b| a.short_id() == b.short_id() && a.id != b.id))
+            .map(Summary::short_id)
+            .collect(),
     };
     let mut find_matches = catalogue.match_finder();
     draw_rows(
@@ -148,19 +151,22 @@ fn default_of(skill: &Summary) -> &str {
     skill.default_revision.as_ref().map_or("-", |id| id.as_str())
 }
 
-struct Columns {
+struct Columns<'a> {
     width: usize,
     state: usize,
     default: usize,
-    /// Several publishers are listed, so a first-party skill names its own where there is room.
-    publisher: bool,
+    /// Names that several publishers have on screen. Those rows show the full ID.
+    shared_names: Vec<&'a str>,
 }
 
-impl Columns {
+impl Columns<'_> {
     fn row(&self, skill: &Summary, matched: &[u32]) -> Line<'static> {
         let mut name = Line::from(skill.short_id().to_owned());
         for at in matched.iter().map(|at| *at as usize) {
             name = restyle(&name, at..at + 1, theme::MATCH);
+        }
+        if self.shared_names.contains(&skill.short_id()) {
+            name.spans.insert(0, Span::styled(format!("{}-", skill.publisher), theme::QUIET));
         }
         if skill.state == State::Decommissioned {
             name = name.patch_style(theme::QUIET);
@@ -169,13 +175,6 @@ impl Columns {
         if self.width >= WITH_DEFAULT {
             right.push_span(" ".repeat(self.state - right.width() + 2));
             right.extend(fit(format!("{:1$}", default_of(skill), self.default), self.default));
-            let publisher = Span::styled(format!("  {}", skill.publisher), theme::QUIET);
-            if self.publisher
-                && !skill.id.is_private()
-                && name.width() + publisher.width() + right.width() < self.width
-            {
-                name.push_span(publisher);
-            }
         }
         spread(name, right, self.width)
     }

@@ -37,7 +37,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let is_default = revision.map(|it| &it.id) == skill.default_revision.as_ref();
     let standing = match revision.map(|_| serve(skill, revision)) {
         Some(Err(_)) => Span::styled("not served", theme::CAUTION),
-        Some(Ok(())) if !is_default => Span::styled("not the default", theme::CAUTION),
+        Some(Ok(())) if !is_default => Span::styled("not default", theme::CAUTION),
         _ => Span::default(),
     };
     draw_titles(title(app, Pane::Preview, &name), standing, area, buffer);
