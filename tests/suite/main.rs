@@ -1,1 +1,16 @@
+//! One binary for all integration tests, because linking is the slow part of building them.
+//!
+//! Tests that need more than Rust are ignored by default; `.ci/run` provides for them.
 
+#![allow(clippy::unwrap_used, reason = "a test's helpers should fail as its own body does")]
+
+mod commands;
+mod contract;
+mod docs;
+mod engine;
+mod lifecycle;
+mod packages;
+mod screens;
+mod support;
+#[cfg(unix)]
+mod terminal;

@@ -1,0 +1,114 @@
+"""Running and timing programs, for the benchmarks."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import statistics
+import struct
+import subprocess
+import termios
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+Command = Sequence[str | Path]
+
+
+@dataclass
+class Timing:
+    wall: float
+    cpu: float
+
+
+@dataclass
+class Bench:
+    program: Path
+    skills: Path
+    scratch: Path
+    environment: dict[str, str]
+    runs: int
+
+    def run(self, command: Command) -> Timing:
+        start = time.perf_counter()
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(
+            command, env=self.environment, cwd=self.scratch, stdin=quiet, stdout=quiet, stderr=quiet
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        # Real collections hold some invalid skills, which is exit status 1.
+        if os.waitstatus_to_exitcode(status) not in (0, 1):
+            raise RuntimeError(f"{command} failed")
+        return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+
+    def time(self, command: Command, before: Callable[[], object] = lambda: None) -> Timing:
+        """The medians of several runs, after one that warms the caches."""
+        timings = []
+        for _ in range(self.runs + 1):
+            before()
+            timings.append(self.run(command))
+        return Timing(
+            statistics.median(timing.wall for timing in timings[1:]),
+            statistics.median(timing.cpu for timing in timings[1:]),
+        )
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:,.{1 if seconds < 0.1 else 0}f} ms"
+
+
+def report(work: str, ours: float, peer: str = "", theirs: float | None = None) -> None:
+    comparison = f"{peer}: {milliseconds(theirs)} | {theirs / ours:.1f}" if theirs else "|"
+    print(f"| {work} | {milliseconds(ours)} | {comparison} |", flush=True)
+
+
+def peak_memory(process: subprocess.Popen) -> float:
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
+
+
+class Terminal:
+    """A program on a pseudo-terminal of 160x45."""
+
+    def __init__(self, command: Command, environment: dict[str, str]) -> None:
+        self.master, slave = pty.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 45, 160, 0, 0))
+        self.process = subprocess.Popen(
+            command,
+            env=environment,
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            start_new_session=True,
+        )
+        os.close(slave)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+        os.close(self.master)
+
+    def wait_for(self, text: bytes) -> None:
+        seen = b""
+        while text not in seen:
+            if not select.select([self.master], [], [], 60)[0]:
+                raise TimeoutError(f"the screen never showed {text!r}")
+            seen += os.read(self.master, 1 << 16)
+
+    def press(self, keys: bytes) -> float:
+        """The time from `keys` to the end of the next frame, which hides the cursor."""
+        while select.select([self.master], [], [], 0.005)[0]:
+            os.read(self.master, 1 << 16)
+        start = time.perf_counter()
+        os.write(self.master, keys)
+        self.wait_for(b"\x1b[?25l")
+        return time.perf_counter() - start
+
+    def peak_memory(self) -> float:
+        return peak_memory(self.process)

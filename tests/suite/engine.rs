@@ -1,0 +1,104 @@
+//! What only the embedded engine has: leases, several processes, and files on disk.
+
+use std::time::Duration;
+
+use jiff::SignedDuration;
+use skillreg::engine::{Database, Engine, Timing};
+use skillreg::model::{Code, Effect, State};
+use skillreg::registry::{Change, Paging, Request, Upload};
+use sqlx::{AnyConnection, Connection, Executor};
+
+use crate::support::archives::{noise, zip};
+use crate::support::registries::{Client, Fixture, id, now, timing};
+use crate::support::sandbox::{Run, Sandbox};
+use crate::support::{assert_has, skill_md};
+
+crate::on_every_registry![
+    a_slow_upload_is_acknowledged_and_ends,
+    an_upload_whose_process_died_is_taken_up,
+    a_disable_holds_for_every_process,
+    a_damaged_archive_is_not_served,
+    a_newer_format_is_refused,
+];
+
+fn slow_upload(name: &str) -> Request {
+    let archive = zip([("SKILL.md", skill_md(name, "One.").into_bytes()), ("a", noise(8 << 20))]);
+    Request::new(id("notes"), Change::Upload(Upload { archive, ..Upload::default() }))
+}
+
+fn impatient() -> Timing {
+    Timing { patience: Duration::ZERO, ..timing() }
+}
+
+async fn tamper(fixture: &Fixture, sql: &'static str) {
+    let url = match &fixture.database {
+        Database::Folder(folder) => format!("sqlite://{}/registry.db", folder.display()),
+        Database::Postgres(url) => url.clone(),
+    };
+    AnyConnection::connect(&url).await.unwrap().execute(sql).await.unwrap();
+}
+
+async fn a_slow_upload_is_acknowledged_and_ends(fixture: Fixture) {
+    let registry = fixture.reopen(impatient()).await;
+    assert_eq!(registry.apply(slow_upload("Bad")).await.unwrap_err().code, Code::InvalidArgument);
+    assert_eq!(registry.ids("publisher=private").await, [""; 0]);
+    assert_eq!(registry.apply(slow_upload("notes")).await.unwrap().effect, Effect::Created);
+}
+
+async fn an_upload_whose_process_died_is_taken_up(fixture: Fixture) {
+    // Dropping a runtime ends its tasks where they stand, as a crash would.
+    let database = fixture.database.clone();
+    let crashing = move || {
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(
+            async {
+                let engine = Engine::open(&database, impatient()).await.unwrap();
+                Client::of(&engine, "local").submit(slow_upload("notes")).await.unwrap()
+            },
+        )
+    };
+    let operation = tokio::task::spawn_blocking(crashing).await.unwrap();
+    let meanwhile = fixture.client().await.operation(&operation.id).await.unwrap();
+    assert_eq!(meanwhile.result, None, "its lease still runs");
+
+    let later = Timing { clock: || now() + SignedDuration::from_mins(1), ..timing() };
+    let registry = fixture.reopen(later).await;
+    let ended = registry.operation(&operation.id).await.unwrap().result.unwrap();
+    assert_eq!(ended.unwrap().effect, Effect::Created);
+    assert_eq!(registry.operations(&Paging::first(5)).await.unwrap().items.len(), 1);
+}
+
+async fn a_disable_holds_for_every_process(fixture: Fixture) {
+    let (first, second) = (fixture.client().await, fixture.reopen(timing()).await);
+    first.serve("notes", "One.").await;
+    second.served("notes").await.unwrap();
+    first.move_to("notes", State::Disabled).await.unwrap();
+    assert_has(second.served("notes").await.unwrap_err(), "DISABLED");
+}
+
+async fn a_damaged_archive_is_not_served(fixture: Fixture) {
+    let registry = fixture.client().await;
+    registry.serve("notes", "One.").await;
+    tamper(&fixture, "UPDATE archives SET bytes = substr(bytes, 2)").await;
+    assert_eq!(registry.served("notes").await.unwrap_err().code, Code::DataLoss);
+}
+
+async fn a_newer_format_is_refused(fixture: Fixture) {
+    tamper(&fixture, "UPDATE _sqlx_migrations SET version = version + 100").await;
+    let refusal = Engine::open(&fixture.database, timing()).await.err().unwrap();
+    assert_has(refusal.hint.unwrap(), "upgrade skillreg");
+}
+
+#[test]
+fn eight_processes_start_on_an_empty_folder_and_lose_no_revision() {
+    let sandbox = Sandbox::new();
+    let start = |number| {
+        sandbox.skill(&format!("{number}/notes"), &format!("Body {number}."));
+        let mut command = sandbox.command(&format!("publish {number} --activate"));
+        std::thread::spawn(move || Run::from(command.output().unwrap()))
+    };
+    for process in (0..8).map(start).collect::<Vec<_>>() {
+        let run = process.join().unwrap();
+        assert_eq!(run.status, 0, "{run}");
+    }
+    assert_eq!(sandbox.json("revisions notes").as_array().unwrap().len(), 8);
+}

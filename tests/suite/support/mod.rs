@@ -1,0 +1,27 @@
+pub mod archives;
+pub mod registries;
+pub mod sandbox;
+pub mod screen;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Property tests see the same cases in every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
+}
+
+pub fn skill_md(name: &str, body: &str) -> String {
+    format!("---\nname: {name}\ndescription: What {name} does.\n---\n\n{body}\n")
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "no {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(!text.contains(part), "{part:?} in:\n{text}");
+}

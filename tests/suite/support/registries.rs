@@ -1,0 +1,163 @@
+//! Scratch registries of every kind, and short ways to use one.
+
+use jiff::Timestamp;
+use skillreg::engine::{Database, Engine, Timing};
+use skillreg::model::{Edit, Outcome, Result, Scope, Skill, SkillId, State};
+use skillreg::registry::{
+    About, Change, Paging, Purpose, Request, SharedRegistry, Upload, every_page,
+};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use tempfile::TempDir;
+
+use super::archives::skill_zip;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Sqlite,
+    Postgres,
+}
+
+/// Declares a module of tests for each kind of registry. Each test takes a [`Fixture`].
+#[macro_export]
+macro_rules! on_every_registry {
+    ($($test:ident),+ $(,)?) => {
+        $crate::on_every_registry!(@kind sqlite, Sqlite, cfg(test), $($test),+);
+        $crate::on_every_registry!(@kind postgres, Postgres, ignore = "needs PostgreSQL", $($test),+);
+    };
+    (@kind $module:ident, $kind:ident, $attribute:meta, $($test:ident),+) => {
+        mod $module {
+            use $crate::support::registries::{Fixture, Kind};
+            $(
+                #[tokio::test]
+                #[$attribute]
+                async fn $test() {
+                    super::$test(Fixture::new(Kind::$kind).await).await
+                }
+            )+
+        }
+    };
+}
+
+pub fn now() -> Timestamp {
+    "2027-01-31T09:00:00Z".parse().unwrap()
+}
+
+pub fn timing() -> Timing {
+    Timing { clock: now, patience: std::time::Duration::from_secs(60), ..Timing::default() }
+}
+
+/// The URL of a new, empty database.
+pub async fn postgres_database() -> String {
+    let server = std::env::var("SKILLREG_TEST_POSTGRES")
+        .expect("set SKILLREG_TEST_POSTGRES to postgres://USER@HOST:PORT, as .ci/run does");
+    let name = format!("test_{}", uuid::Uuid::new_v4().simple());
+    let mut admin = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
+    admin.execute(AssertSqlSafe(format!("CREATE DATABASE {name}"))).await.unwrap();
+    format!("{server}/{name}")
+}
+
+pub struct Fixture {
+    pub database: Database,
+    pub engine: Engine,
+    _folder: TempDir,
+}
+
+impl Fixture {
+    pub async fn new(kind: Kind) -> Self {
+        let folder = TempDir::new().unwrap();
+        let database = match kind {
+            Kind::Sqlite => Database::Folder(folder.path().into()),
+            Kind::Postgres => Database::Postgres(postgres_database().await),
+        };
+        Self { engine: Engine::open(&database, timing()).await.unwrap(), database, _folder: folder }
+    }
+
+    pub async fn client(&self) -> Client {
+        self.client_in("local").await
+    }
+
+    pub async fn client_in(&self, project: &str) -> Client {
+        Client::of(&self.engine, project)
+    }
+
+    /// As another process would open it.
+    pub async fn reopen(&self, timing: Timing) -> Client {
+        Client::of(&Engine::open(&self.database, timing).await.unwrap(), "local")
+    }
+}
+
+pub fn id(name: &str) -> SkillId {
+    SkillId::private(&name.parse().unwrap()).unwrap()
+}
+
+pub fn upload_of(name: &str, body: &str) -> Upload {
+    Upload { archive: skill_zip(name, body), ..Upload::default() }
+}
+
+#[derive(Clone)]
+pub struct Client(pub SharedRegistry);
+
+impl std::ops::Deref for Client {
+    type Target = SharedRegistry;
+
+    fn deref(&self) -> &SharedRegistry {
+        &self.0
+    }
+}
+
+impl Client {
+    pub fn of(engine: &Engine, project: &str) -> Self {
+        let scope = Scope { project: project.parse().unwrap(), ..Scope::default() };
+        Self(engine.registry(About { label: "embedded".into(), scope, read_only: false }, "author"))
+    }
+
+    pub async fn change(&self, name: &str, change: Change) -> Result<Outcome> {
+        self.apply(Request::new(id(name), change)).await
+    }
+
+    pub async fn send(&self, name: &str, upload: Upload) -> Result<Outcome> {
+        self.change(name, Change::Upload(upload)).await
+    }
+
+    pub async fn upload(&self, name: &str, body: &str) -> Outcome {
+        self.send(name, upload_of(name, body)).await.unwrap()
+    }
+
+    pub async fn serve(&self, name: &str, body: &str) -> Outcome {
+        self.send(name, Upload { serve: true, ..upload_of(name, body) }).await.unwrap()
+    }
+
+    pub async fn edit(&self, name: &str, edit: Edit) -> Result<Skill> {
+        self.change(name, Change::Edit(edit)).await.map(|outcome| outcome.skill)
+    }
+
+    pub async fn move_to(&self, name: &str, state: State) -> Result<Skill> {
+        self.edit(name, Edit::move_to(state)).await
+    }
+
+    pub async fn get(&self, name: &str) -> Skill {
+        self.skill(&id(name)).await.unwrap()
+    }
+
+    /// The revision that a consumer gets.
+    pub async fn served(&self, name: &str) -> Result<String> {
+        self.download(&id(name), None, Purpose::Serve).await.map(|it| it.revision.id.to_string())
+    }
+
+    pub async fn revision_ids(&self, name: &str) -> Vec<String> {
+        let id = &id(name);
+        let all = every_page(None, |paging| async move { self.revisions(id, &paging).await });
+        all.await.unwrap().iter().map(|it| it.id.to_string()).collect()
+    }
+
+    pub async fn ids(&self, filter: &str) -> Vec<String> {
+        let page = self.skills(&filter.parse().unwrap(), &Paging::first(100)).await.unwrap();
+        page.items.iter().map(|it| it.id.to_string()).collect()
+    }
+
+    /// Oldest first.
+    pub async fn story(&self, name: &str) -> Vec<String> {
+        let page = self.history(Some(&id(name)), &Paging::first(100)).await.unwrap();
+        page.items.iter().rev().map(|entry| entry.what()).collect()
+    }
+}

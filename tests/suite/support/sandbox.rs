@@ -1,0 +1,99 @@
+//! The real binary, in a folder and a home of its own.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::skill_md;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_skillreg");
+
+pub struct Sandbox(TempDir);
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let prefixed: String = self.stderr.lines().map(|line| format!("! {line}\n")).collect();
+        let status = if self.status == 0 { String::new() } else { format!("[{}]\n", self.status) };
+        write!(f, "{}{prefixed}{status}", self.stdout)
+    }
+}
+
+impl From<std::process::Output> for Run {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let status = output.status.code().unwrap_or(-1);
+        Self { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self(TempDir::new().unwrap());
+        std::fs::create_dir(sandbox.path("")).unwrap();
+        sandbox
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join("work").join(relative)
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.0.path().join("home")
+    }
+
+    pub fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(relative);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    /// Writes a skill named after its folder, and returns that folder.
+    pub fn skill(&self, folder: &str, body: &str) -> PathBuf {
+        let name = folder.rsplit('/').next().unwrap();
+        self.write(&format!("{folder}/SKILL.md"), skill_md(name, body));
+        self.path(folder)
+    }
+
+    pub fn environment(&self) -> [(&str, PathBuf); 3] {
+        let path = std::env::var_os("PATH").unwrap().into();
+        [("SKILLREG_HOME", self.home()), ("HOME", self.home()), ("PATH", path)]
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(shlex::split(line).unwrap()).current_dir(self.path(""));
+        command.env_clear().envs(self.environment()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Run {
+        self.command(line).output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> String {
+        let run = self.run(line);
+        assert_eq!(run.status, 0, "skillreg {line}\n{run}");
+        run.stdout
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        let run = self.run(&format!("{line} --json"));
+        serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("skillreg {line}\n{run}"))
+    }
+
+    /// Each command with both its streams and its exit status, for a snapshot.
+    pub fn transcript(&self, lines: &[&str]) -> String {
+        lines.iter().map(|line| format!("$ skillreg {line}\n{}\n", self.run(line))).collect()
+    }
+}
