@@ -44,6 +44,25 @@ class Bench:
             raise RuntimeError(f"{command} failed")
         return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
 
+    def output(self, *arguments: str | Path) -> str:
+        """What skillreg prints."""
+        command = [self.program, *arguments]
+        return subprocess.run(
+            command,
+            env=self.environment,
+            cwd=self.scratch,
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stdout
+
+    def published(self) -> Path:
+        """A registry that serves the real skills."""
+        registry = self.scratch / "published"
+        if not registry.exists():
+            self.run([self.program, "publish", self.skills, "--activate", "--registry", registry])
+        return registry
+
     def time(self, command: Command, before: Callable[[], object] = lambda: None) -> Timing:
         """The medians of several runs, after one that warms the caches."""
         timings = []
@@ -63,6 +82,11 @@ def milliseconds(seconds: float) -> str:
 def report(work: str, ours: float, peer: str = "", theirs: float | None = None) -> None:
     comparison = f"{peer}: {milliseconds(theirs)} | {theirs / ours:.1f}" if theirs else "|"
     print(f"| {work} | {milliseconds(ours)} | {comparison} |", flush=True)
+
+
+def report_rate(work: str, ours: float, peer: str = "", theirs: float | None = None) -> None:
+    comparison = f"{peer}: {theirs:,.0f}/s | {ours / theirs:.2f}" if theirs else "|"
+    print(f"| {work} | {ours:,.0f}/s | {comparison} |", flush=True)
 
 
 def peak_memory(process: subprocess.Popen) -> float:

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from harness import Bench, Terminal, report
+from serving import reads
 
 
 def validate(bench: Bench) -> None:
@@ -29,9 +30,7 @@ def publish(bench: Bench) -> None:
 
 
 def tui(bench: Bench) -> None:
-    home = bench.scratch / "tui"
-    bench.run([bench.program, "publish", bench.skills, "--activate", "--registry", home])
-    command = [bench.program, "--registry", home]
+    command = [bench.program, "--registry", bench.published()]
     frames = []
     for _ in range(bench.runs):
         start = time.perf_counter()
@@ -46,7 +45,7 @@ def tui(bench: Bench) -> None:
         print(f"| TUI, peak memory after 1,000 previews | {terminal.peak_memory():.0f} MB | | |")
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (validate, publish, tui)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (validate, publish, tui, reads)}
 
 
 def main() -> None:

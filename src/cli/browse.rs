@@ -28,7 +28,7 @@ pub async fn list(registry: &dyn Registry, args: List, out: &Output) -> Done {
     let skills =
         every_page(args.limit, |paging| async move { registry.skills(filter, &paging).await })
             .await?;
-    let scope = registry.about().scope;
+    let scope = registry.about().scope.clone();
     Ok(out.many(
         &skills,
         |skill| json::skill(skill, &scope),
@@ -60,7 +60,7 @@ async fn revision_to_show(
 }
 
 fn warn_if_deprecated(skill: &Skill, out: &Output) {
-    if let Some(notice) = describe::deprecation(skill) {
+    if let Some(notice) = skill.deprecation_notice() {
         out.say(|sheet| {
             sheet.push_hanging(Span::styled("warning: ", theme::CAUTION.bold()), notice)
         });
@@ -75,19 +75,24 @@ pub async fn show(
 ) -> Done {
     let skill = resolve(registry, reference).await?;
     let shown = match revision_to_show(registry, &skill, reference).await? {
-        Some(revision) => Some((inspect(registry, &skill.id, &revision.id).await?, revision)),
+        Some(revision) => Some((inspect(registry, &skill.id, &revision.id).await, revision)),
         None => None,
     };
     if let Some(path) = file {
-        let (contents, _) =
-            shown.ok_or_else(|| Error::not_found(format!("{} has no revisions", skill.id)))?;
+        let contents =
+            shown.ok_or_else(|| Error::not_found(format!("{} has no revisions", skill.id)))?.0?;
         warn_if_deprecated(&skill, out);
         return Ok(show_file(&contents, path.trim_start_matches("./"), out)?);
     }
-    let scope = registry.about().scope;
+    let scope = registry.about().scope.clone();
+    // The rest is still worth showing to someone who may not read the files.
+    let (contents, revision) = match shown {
+        Some((Err(error), _)) if !error.is_refusal() => return Err(error.into()),
+        shown => shown.unzip(),
+    };
     let as_json = || {
         let (contents, revision) =
-            shown.as_ref().map(|(contents, revision)| (contents, revision)).unzip();
+            (contents.as_ref().and_then(|it| it.as_ref().ok()), revision.as_ref());
         let files = contents.map(|it| it.files.iter().map(json::file).collect::<Value>());
         json::with(
             json::skill(&skill, &scope),
@@ -96,10 +101,19 @@ pub async fn show(
     };
     Ok(out.one(as_json, |sheet| {
         describe::skill(sheet, &skill, &scope);
-        if let Some((contents, revision)) = &shown {
-            describe::revision(sheet, revision, contents.document.tokens);
+        if let Some((contents, revision)) = contents.as_ref().zip(revision.as_ref()) {
+            describe::revision(
+                sheet,
+                revision,
+                contents.as_ref().ok().map(|it| it.document.tokens),
+            );
             sheet.heading("Files");
-            source::files(sheet, &contents.files);
+            match contents {
+                Ok(contents) => source::files(sheet, &contents.files),
+                Err(error) => {
+                    sheet.push(Span::styled(format!("Unavailable: {error}"), theme::QUIET))
+                }
+            }
         }
     })?)
 }
@@ -136,7 +150,7 @@ pub async fn revisions(registry: &dyn Registry, reference: &SkillRef, out: &Outp
                 ago(revision.create_time, Timestamp::now()).into(),
                 revision.author.as_str().into(),
                 size(revision.size_bytes).into(),
-                revision.content_digest.as_str()[..12].into(),
+                revision.content_digest.as_ref().map_or("-", |it| &it.as_str()[..12]).into(),
                 Span::styled(if is_default(revision) { "default" } else { "" }, theme::GOOD),
             ]
         },
@@ -144,7 +158,7 @@ pub async fn revisions(registry: &dyn Registry, reference: &SkillRef, out: &Outp
 }
 
 pub async fn publishers(registry: &dyn Registry, id: Option<PublisherId>, out: &Output) -> Done {
-    let (mut publishers, scope) = (registry.publishers().await?, registry.about().scope);
+    let (mut publishers, scope) = (registry.publishers().await?, registry.about().scope.clone());
     if let Some(id) = id {
         publishers.retain(|publisher| publisher.id == id);
         let missing = Error::not_found(format!("there is no publisher {id}"));
@@ -210,11 +224,11 @@ pub async fn history(
     let id = id.as_ref();
     let entries =
         every_page(limit, |paging| async move { registry.history(id, &paging).await }).await?;
-    Ok(out.many(&entries, json::history, ["TIME", "BY", "SKILL", "CHANGE"], |entry| {
+    Ok(out.many(&entries, json::history, ["TIME", "BY", "SUBJECT", "CHANGE"], |entry| {
         [
             describe::time(entry.time).into(),
             entry.actor.as_str().into(),
-            entry.skill.as_str().into(),
+            entry.subject.to_string().into(),
             entry.what().into(),
         ]
     })?)
@@ -234,7 +248,7 @@ pub async fn operations(
     limit: Option<usize>,
     out: &Output,
 ) -> Done {
-    let scope = registry.about().scope;
+    let scope = registry.about().scope.clone();
     let Some(id) = id else {
         let operations =
             every_page(limit, |paging| async move { registry.operations(&paging).await }).await?;
@@ -264,7 +278,7 @@ pub async fn operations(
             describe::field(
                 sheet,
                 "Started",
-                format!("{} by {}", describe::time(operation.create_time), operation.actor),
+                describe::time_and_actor(operation.create_time, &operation.actor),
             );
             describe::field(
                 sheet,

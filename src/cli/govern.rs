@@ -33,7 +33,7 @@ pub async fn change(
     out: &Output,
 ) -> Done {
     let about = registry.about();
-    about.require_writable()?;
+    about.permit(&change)?;
     let skill = resolve(registry, reference).await?.summary();
     // Nobody should be asked about something that would then be refused.
     permit(&skill, change.action())?;

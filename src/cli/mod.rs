@@ -2,11 +2,14 @@
 
 mod args;
 mod browse;
+mod copy;
 mod govern;
 mod json;
 mod output;
 mod packages;
 mod publish;
+mod serve;
+mod team;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -15,9 +18,10 @@ use std::process::ExitCode;
 use args::{Admin, Cli, Command, Global, RegistryCommand};
 use clap::{CommandFactory, Parser};
 use output::Output;
+use tokio::runtime::Builder;
 
-use crate::connect::Connection;
-use crate::model::{Edit, Error, Provenance, Scope, State};
+use crate::connect::{Connection, secret_in};
+use crate::model::{Edit, Error, Provenance, State};
 use crate::registry::{Change, SharedRegistry};
 
 /// How a command ended, when that was not simply well.
@@ -54,16 +58,21 @@ fn run(Cli { path, command, global }: Cli, out: &Output) -> Done {
     if let Some(path) = path.as_ref().filter(|path| command.is_some() || !path.exists()) {
         return Err(Failure::Usage(unknown_command(&path.to_string_lossy())));
     }
+    let connection = connection(global);
     match command {
         Some(Command::Validate(args)) => packages::validate(args, out),
         Some(Command::Pack { path, output }) => packages::pack(&path, &output, out),
         Some(Command::OnRegistry(command)) => on_runtime(async {
-            let registry = connection(global).open().await?;
-            let done = dispatch(command, &registry, out).await;
+            let registry = connection.open().await?;
+            let done = dispatch(command, &registry, &connection, out).await;
             registry.close().await;
             done
         }),
-        None => on_runtime(interface(connection(global), path)),
+        Some(Command::Remote(command)) => team::remote(command, connection, out),
+        Some(Command::Serve(args)) => {
+            on_threads(Builder::new_multi_thread(), serve::serve(args, connection, out))
+        }
+        None => on_runtime(interface(connection, path)),
     }
 }
 
@@ -77,13 +86,28 @@ fn unknown_command(word: &str) -> Error {
     Error::invalid(format!("`{word}` is not a command, nor a skill to open")).with_hint(hint)
 }
 
-fn connection(Global { registry, project, location, read_only, .. }: Global) -> Connection {
-    Connection { target: registry, scope: Scope { project, location }, read_only }
+fn connection(global: Global) -> Connection {
+    let Global {
+        registry: target,
+        project,
+        location,
+        read_only,
+        endpoint,
+        allow_http,
+        ca_cert,
+        ..
+    } = global;
+    let token = secret_in("SKILLREG_TOKEN");
+    Connection { target, project, location, read_only, endpoint, allow_http, ca_cert, token }
 }
 
 fn on_runtime(work: impl Future<Output = Done>) -> Done {
+    on_threads(Builder::new_current_thread(), work)
+}
+
+fn on_threads(mut builder: Builder, work: impl Future<Output = Done>) -> Done {
     let processors = std::thread::available_parallelism().map_or(2, usize::from);
-    let runtime = tokio::runtime::Builder::new_current_thread()
+    let runtime = builder
         .max_blocking_threads(processors + 1)
         .enable_all()
         .build()
@@ -101,10 +125,15 @@ async fn interface(connection: Connection, upload: Option<PathBuf>) -> Done {
             error.with_hint("`skillreg --help` lists the commands for scripts"),
         ));
     }
-    Ok(crate::tui::run(connection.open().await?, upload).await?)
+    Ok(crate::tui::run(connection, upload).await?)
 }
 
-async fn dispatch(command: RegistryCommand, shared: &SharedRegistry, out: &Output) -> Done {
+async fn dispatch(
+    command: RegistryCommand,
+    shared: &SharedRegistry,
+    connection: &Connection,
+    out: &Output,
+) -> Done {
     use RegistryCommand::*;
     let registry = &**shared;
     let move_to = |state| Change::Edit(Edit::move_to(state));
@@ -119,6 +148,9 @@ async fn dispatch(command: RegistryCommand, shared: &SharedRegistry, out: &Outpu
             )
             .await;
         }
+        Copy(args) => return copy::copy(shared, args, connection, out).await,
+        Token(command) => return team::token(registry, command, out).await,
+        Access(command) => return team::access(registry, command, out).await,
         List(args) => return browse::list(registry, args, out).await,
         Show { skill, file } => return browse::show(registry, &skill, file.as_deref(), out).await,
         Revisions(args) => return browse::revisions(registry, &args.skill, out).await,

@@ -104,6 +104,11 @@ impl Output {
         write(self.stdout.compose(fill).as_bytes())
     }
 
+    /// For a value that is to be copied whole.
+    pub fn print_unwrapped(&self, line: &str) -> Result<()> {
+        write(format!("{}\n", crate::text::visible(line)).as_bytes())
+    }
+
     pub fn print_json(&self, value: &Value) -> Result<()> {
         write(escape_hidden(&format!("{value:#}\n")).as_bytes())
     }

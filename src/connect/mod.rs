@@ -1,65 +1,128 @@
 //! A target in, a `Registry` out.
 
+mod home;
+mod remotes;
+mod target;
+
 use std::path::PathBuf;
+use std::sync::Arc;
 
+pub use home::Home;
+pub use remotes::{EMBEDDED, Remote, Remotes};
 use reqwest::Url;
+pub use target::Target;
 
-use crate::engine::{Database, Engine, Timing};
-use crate::model::{Code, Error, Result, Scope};
-use crate::registry::{About, SharedRegistry};
+use crate::engine::{Caller, Engine, Options, Session};
+use crate::model::{Error, Location, Project, Result, Scope, Secret};
+use crate::registry::{About, Service, SharedRegistry};
+use crate::remote::{self, Credentials, Endpoint};
 
 /// Which registry to use, and how.
 #[derive(Clone, Default)]
 pub struct Connection {
-    /// A folder or a `postgres://` URL. With none, the registry in the data folder.
+    /// With none, the remote that is in use, or else the registry in the data folder.
     pub target: Option<String>,
-    pub scope: Scope,
+    pub project: Option<Project>,
+    pub location: Option<Location>,
     pub read_only: bool,
+    /// Stands in for the address of one of Google's services.
+    pub endpoint: Option<Url>,
+    pub allow_http: bool,
+    pub ca_cert: Option<PathBuf>,
+    /// Goes only to the server that `target` names.
+    pub token: Option<Secret>,
+}
+
+pub fn secret_in(variable: &str) -> Option<Secret> {
+    std::env::var(variable).ok().filter(|text| !text.trim().is_empty()).map(|it| Secret::new(&it))
 }
 
 impl Connection {
-    pub async fn open(self) -> Result<SharedRegistry> {
-        let (database, label) = match self.target.as_deref().filter(|target| !target.is_empty()) {
-            None => (Database::Folder(data_folder()?), "embedded".to_owned()),
-            Some(target) => parse_target(target)?,
+    /// The same options for another registry. The token stays behind.
+    pub fn redirected(&self, target: &str) -> Result<Self> {
+        let saved = Remotes::load()?.remotes.remove(target).unwrap_or_default();
+        Ok(Self {
+            target: Some(target.to_owned()),
+            project: saved.project.or(self.project.clone()),
+            location: saved.location.or(self.location.clone()),
+            read_only: self.read_only,
+            ..if saved.target.is_empty() {
+                Self { token: None, ..self.clone() }
+            } else {
+                Self::default()
+            }
+        })
+    }
+
+    /// The options as a remote would save them, under any that are saved for the target.
+    fn resolve(&self) -> Result<(Target, Remote, About)> {
+        let given = self.target.as_deref().filter(|target| !target.is_empty());
+        let (name, saved) = Remotes::load()?.find(given)?;
+        let target = Target::parse(&saved.target)?;
+        let remote = Remote {
+            // A named remote's own token is surely meant for it, and the variable may not be.
+            token: match name {
+                Some(_) => saved.token.or(self.token.clone()),
+                None => self.token.clone().or(saved.token),
+            },
+            project: self.project.clone().or(saved.project),
+            location: self.location.clone().or(saved.location),
+            endpoint: self.endpoint.clone().or(saved.endpoint),
+            allow_http: self.allow_http || saved.allow_http,
+            ca_cert: self.ca_cert.clone().or(saved.ca_cert),
+            target: saved.target,
         };
-        let engine = Engine::open(&database, Timing::default()).await?;
-        let actor = whoami::username().unwrap_or_else(|_| "operator".to_owned());
-        Ok(engine.registry(About { label, scope: self.scope, read_only: self.read_only }, &actor))
+        let Scope { project, location } = Scope::default();
+        let (service, scope) = match &target {
+            Target::Google(service, scope) => (*service, scope.clone()),
+            other => (
+                if matches!(other, Target::Server(_)) {
+                    Service::Server
+                } else {
+                    Service::Embedded
+                },
+                Scope {
+                    project: remote.project.clone().unwrap_or(project),
+                    location: remote.location.clone().unwrap_or(location),
+                },
+            ),
+        };
+        let label = name.unwrap_or_else(|| target.label());
+        let about =
+            About { label, address: target.to_string(), service, scope, read_only: self.read_only };
+        Ok((target, remote, about))
     }
-}
 
-/// The database, and a label for it that holds no password.
-fn parse_target(target: &str) -> Result<(Database, String)> {
-    match target.split_once("://") {
-        Some(("postgres" | "postgresql", _)) => {
-            let url = Url::parse(target).map_err(|cause| {
-                Error::invalid(format!("the PostgreSQL URL is not valid: {cause}"))
-                    .with_hint("percent-encode any `/`, `#`, `?` or `@` in the password")
-            })?;
-            let label = format!("postgres://{}{}", url.host_str().unwrap_or_default(), url.path());
-            Ok((Database::Postgres(target.to_owned()), label))
-        }
-        Some((scheme, _)) => {
-            let message = format!("this version cannot use a {scheme}:// registry");
-            Err(Error::new(Code::Unimplemented, message)
-                .with_hint("give a folder or a postgres:// URL"))
-        }
-        None if target.contains(std::path::is_separator) => {
-            Ok((Database::Folder(target.into()), target.to_owned()))
-        }
-        None => Err(Error::not_found(format!("there is no registry named {target}"))
-            .with_hint(format!("a folder has a `/` in it, as in ./{target}"))),
+    pub async fn open(&self) -> Result<SharedRegistry> {
+        let (target, remote, about) = self.resolve()?;
+        let (url, credentials) = match target {
+            Target::Default | Target::Embedded(_) => {
+                return Ok(Arc::new(self.embedded(Options::default()).await?.1));
+            }
+            Target::Server(url) => {
+                (url, remote.token.map_or(Credentials::None, Credentials::Token))
+            }
+            Target::Google(service, scope) => (
+                remote.endpoint.map_or_else(|| target::google_url(service, &scope), Ok)?,
+                secret_in("SKILLREG_GOOGLE_TOKEN").map_or(Credentials::Ambient, Credentials::Token),
+            ),
+        };
+        let read = |path: PathBuf| {
+            std::fs::read(&path)
+                .map_err(|cause| Error::unable(format!("read {}", path.display()), cause))
+        };
+        let authorities = remote.ca_cert.map(read).transpose()?;
+        remote::open(
+            about,
+            Endpoint { url, credentials, allow_http: remote.allow_http, authorities },
+        )
     }
-}
 
-fn data_folder() -> Result<PathBuf> {
-    if let Some(home) = std::env::var_os("SKILLREG_HOME").filter(|home| !home.is_empty()) {
-        return Ok(home.into());
+    /// The engine itself, with its operator's session, for work that needs the data.
+    pub async fn embedded(&self, options: Options) -> Result<(Engine, Session)> {
+        let (target, _, about) = self.resolve()?;
+        let engine = Engine::open(&target.database()?, options).await?;
+        let name = whoami::username().unwrap_or_else(|_| "operator".to_owned());
+        Ok((engine.clone(), engine.session(about, Caller::operator(&name))))
     }
-    let folders = directories::ProjectDirs::from("", "", "skillreg").ok_or_else(|| {
-        Error::unable("find a folder for the registry", "there is no home folder")
-            .with_hint("set SKILLREG_HOME")
-    })?;
-    Ok(folders.data_local_dir().to_owned())
 }

@@ -5,6 +5,7 @@ use include_dir::{Dir, include_dir};
 
 use super::Engine;
 use super::change::{Changer, Payload};
+use super::rights::Author;
 use super::store::{Key, skills};
 use crate::model::{Provenance, PublisherId, Result, Scope, SkillId};
 use crate::package::zip_of;
@@ -17,26 +18,34 @@ const EDITION: i64 = 1;
 
 /// Brings the bundled skills up to this program's edition. A changed one gains a revision.
 pub(super) async fn install(engine: &Engine) -> Result<()> {
-    if engine.store.bundled_edition().await? >= EDITION {
+    let installed = engine.store().bundled_edition().await?;
+    if installed >= EDITION {
         return Ok(());
     }
     let provenance =
         Provenance { publisher: PublisherId::bundled(), namespace: "registry".parse()? };
     let upload = Upload { serve: true, provenance: Some(provenance.clone()), ..Upload::default() };
-    let scope = &Scope::default();
+    let (scope, author) =
+        (&Scope::default(), &Author { name: "skillreg".into(), has_token: false });
     for (index, folder) in SKILLS.dirs().enumerate() {
         let payload = Payload::validate(archive(folder)?)?;
         let id =
             &SkillId::first_party(&provenance.publisher, &folder.path().to_string_lossy().parse()?);
-        let mut write = engine.store.write().await?;
-        let before = skills::get(write.db(), &Key::new(scope, id)).await?;
-        let mut changer =
-            Changer { write: &mut write, scope, id, actor: "skillreg", now: engine.now() };
-        changer.upload(before, &upload, &payload).await?;
-        if index + 1 == SKILLS.dirs().count() {
-            write.set_bundled_edition(EDITION).await?;
-        }
-        write.commit().await?;
+        let mut write = engine.store().write().await?;
+        let written = async {
+            let before = skills::get(write.db(), &Key::new(scope, id)).await?;
+            if before.is_none() && installed == 0 && index == 0 {
+                write.renew_identity().await?;
+            }
+            let mut changer = Changer { write: &mut write, scope, id, author, now: engine.now() };
+            changer.upload(before, &upload, &payload).await?;
+            match index + 1 == SKILLS.dirs().count() {
+                true => write.set_bundled_edition(EDITION).await,
+                false => Ok(()),
+            }
+        };
+        let written = written.await;
+        write.end(written).await?;
     }
     Ok(())
 }

@@ -3,11 +3,12 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 
+use super::rights::Author;
 use super::store::{Key, Write, history, revisions, skills};
-use crate::model::lifecycle::{permit, revision_taken};
+use crate::model::lifecycle::{permit, revision_taken, stale};
 use crate::model::{
-    Action, Code, Digest, Effect, Error, Etag, FrontMatter, HistoryEntry, Outcome, Result,
-    Revision, RevisionId, RevisionState, Scope, Skill, SkillId,
+    Action, Code, Digest, Effect, Error, Etag, FrontMatter, HistoryEntry, Member, Outcome, Policy,
+    Provenance, Result, Revision, RevisionId, RevisionState, Role, Scope, Skill, SkillId, Subject,
 };
 use crate::package::Validator;
 use crate::registry::{Change, Paging, Upload};
@@ -33,10 +34,6 @@ impl Payload {
     }
 }
 
-pub(super) fn no_skill(id: &SkillId) -> Error {
-    Error::not_found(format!("there is no skill {id}"))
-}
-
 pub(super) fn no_revision(skill: &SkillId, id: &RevisionId) -> Error {
     Error::not_found(format!("{skill} has no revision {id}"))
 }
@@ -46,18 +43,13 @@ pub(super) struct Changer<'a, 'w> {
     pub write: &'a mut Write<'w>,
     pub scope: &'a Scope,
     pub id: &'a SkillId,
-    pub actor: &'a str,
+    pub author: &'a Author,
     pub now: Timestamp,
 }
 
-impl<'a> Changer<'a, '_> {
-    /// `payload` is that of the change, if it is an upload.
-    pub async fn apply(
-        mut self,
-        change: &Change,
-        payload: Option<&Payload>,
-        if_match: Option<Etag>,
-    ) -> Result<Outcome> {
+impl Changer<'_, '_> {
+    /// The skill as it is, if `change` can be made to it.
+    pub async fn load(&mut self, change: &Change, if_match: Option<Etag>) -> Result<Option<Skill>> {
         let key = self.key();
         let before = skills::get(self.write.db(), &key).await?;
         if let Some(seen) = if_match
@@ -65,16 +57,32 @@ impl<'a> Changer<'a, '_> {
         {
             return Err(self.stale(seen).await?);
         }
-        if let (Change::Upload(upload), Some(payload)) = (change, payload) {
-            if let Some(skill) = &before {
-                permit(&skill.summary(), Action::Edit)?;
-            }
-            return self.upload(before, upload, payload).await;
+        change.verb().require_presence(self.id, before.is_some())?;
+        if let (Change::Upload(_), Some(skill)) = (change, &before) {
+            permit(&skill.summary(), Action::Edit)?;
         }
-        let mut skill = before.clone().ok_or_else(|| no_skill(self.id))?;
+        Ok(before)
+    }
+
+    /// `before` is what [`Self::load`] gave, and `payload` that of the change if it is an upload.
+    pub async fn apply(
+        &mut self,
+        before: Option<Skill>,
+        change: &Change,
+        payload: Option<&Payload>,
+    ) -> Result<Outcome> {
+        let key = self.key();
+        let mut skill = before.clone().unwrap_or_else(|| self.newborn(None));
         let (effect, revision) = match change {
-            Change::Upload(_) => {
-                return Err(Error::new(Code::Internal, "the upload has no payload"));
+            Change::Upload(upload) => {
+                let payload = payload
+                    .ok_or_else(|| Error::new(Code::Internal, "the upload has no payload"))?;
+                return self.upload(before, upload, payload).await;
+            }
+            Change::Create(edit) => {
+                skill.draft = edit.draft;
+                skill.edit(edit, None)?;
+                (Effect::Created, None)
             }
             Change::Edit(edit) => {
                 let default = self.revision(edit.default_revision.clone().flatten()).await?;
@@ -92,13 +100,47 @@ impl<'a> Changer<'a, '_> {
                 revisions::delete(self.write.db(), &key, Some(id)).await?;
                 (Effect::RevisionDeleted, revision)
             }
-            Change::Delete => {
+            Change::Delete | Change::DeleteIfEmpty => {
                 permit(&skill.summary(), Action::Delete)?;
+                if *change == Change::DeleteIfEmpty
+                    && !revisions::list(self.write.db(), &key, &Paging::first(1))
+                        .await?
+                        .items
+                        .is_empty()
+                {
+                    return Err(Error::refused(format!(
+                        "{} has revisions; with force=true they are deleted too",
+                        self.id
+                    )));
+                }
                 revisions::delete(self.write.db(), &key, None).await?;
                 (Effect::Deleted, None)
             }
         };
         self.record(before, Outcome { effect, skill, revision }).await
+    }
+
+    /// `uid` is that of the skill on which the caller's right to do this was checked.
+    pub async fn set_grants(mut self, uid: &str, policy: &Policy) -> Result<()> {
+        let key = self.key();
+        let before = skills::get(self.write.db(), &key).await?.filter(|skill| skill.uid == uid);
+        let before = before.ok_or_else(|| Error::no_skill(self.id))?;
+        if !policy.etag.is_empty() && policy.etag != before.grants.fingerprint() {
+            return Err(Error::new(Code::Aborted, "the policy has changed since it was read")
+                .with_hint("read it again, then retry"));
+        }
+        let skill = Skill { grants: policy.grants.clone(), ..before.clone() };
+        self.record(Some(before), Outcome { effect: Effect::AccessChanged, skill, revision: None })
+            .await
+            .map(drop)
+    }
+
+    fn newborn(&self, provenance: Option<Provenance>) -> Skill {
+        let mut skill = Skill::new(self.id.clone(), provenance, self.now);
+        if self.author.has_token {
+            skill.grants.0.insert((Role::Admin, Member::user(&self.author.name)));
+        }
+        skill
     }
 
     /// Takes an upload without asking whether the skill may be changed, as the bundled skills need.
@@ -109,7 +151,8 @@ impl<'a> Changer<'a, '_> {
         payload: &Payload,
     ) -> Result<Outcome> {
         let is_first = before.is_none();
-        let born = || Skill::new(self.id.clone(), upload.provenance.clone(), self.now);
+        let born =
+            || Skill { draft: upload.metadata.draft, ..self.newborn(upload.provenance.clone()) };
         let mut skill = before.clone().unwrap_or_else(born);
         skill.require_provenance(upload.provenance.as_ref())?;
         let (effect, revision) = match self.revision_holding(payload, upload, is_first).await? {
@@ -134,11 +177,12 @@ impl<'a> Changer<'a, '_> {
         upload: &Upload,
         is_first: bool,
     ) -> Result<Option<(Revision, bool)>> {
-        if is_first {
+        if is_first || upload.always_revise {
             return Ok(None);
         }
         let key = self.key();
-        let holds = |revision: &Revision| revision.content_digest == payload.content_digest;
+        let holds =
+            |revision: &Revision| revision.content_digest.as_ref() == Some(&payload.content_digest);
         let newest = revisions::list(self.write.db(), &key, &Paging::first(1)).await?.items.pop();
         Ok(match (newest.filter(holds), &upload.revision) {
             (Some(newest), _) => Some((newest, true)),
@@ -160,10 +204,10 @@ impl<'a> Changer<'a, '_> {
             let revision = Revision {
                 id: chosen.cloned().unwrap_or_else(|| RevisionId::generated(number)),
                 state: RevisionState::Active,
-                sha256: payload.sha256.clone(),
+                sha256: Some(payload.sha256.clone()),
                 size_bytes: payload.archive.len() as u64,
-                content_digest: payload.content_digest.clone(),
-                author: self.actor.to_owned(),
+                content_digest: Some(payload.content_digest.clone()),
+                author: self.author.name.clone(),
                 front_matter: payload.front_matter.clone(),
                 create_time: self.now,
             };
@@ -181,7 +225,9 @@ impl<'a> Changer<'a, '_> {
     /// Stores the skill and appends to the history, unless nothing has changed.
     async fn record(&mut self, before: Option<Skill>, mut outcome: Outcome) -> Result<Outcome> {
         let Outcome { effect, skill, revision } = &mut outcome;
-        if *effect == Effect::Updated && before.as_ref() == Some(skill) {
+        if matches!(effect, Effect::Updated | Effect::AccessChanged)
+            && before.as_ref() == Some(skill)
+        {
             return Ok(Outcome { effect: Effect::Unchanged, ..outcome });
         }
         let key = self.key();
@@ -190,18 +236,21 @@ impl<'a> Changer<'a, '_> {
             None
         } else {
             (skill.update_time, skill.etag) = (self.now, Etag(self.write.sequence));
-            let stored_labels =
-                before.as_ref().map(|skill| skill.labels.clone()).unwrap_or_default();
-            skills::put(self.write.db(), &key, skill, &stored_labels).await?;
+            skills::put(self.write.db(), &key, skill, before.as_ref()).await?;
             Some(&*skill)
         };
-        let (before, after) = HistoryEntry::compare(before.as_ref(), after);
+        let (before, after) = match (*effect, before.as_ref(), after) {
+            (Effect::AccessChanged, Some(before), Some(after)) => {
+                HistoryEntry::compare_grants(&before.grants, &after.grants)
+            }
+            (_, before, after) => HistoryEntry::compare(before, after),
+        };
         let entry = HistoryEntry {
             sequence: self.write.sequence,
             time: self.now,
-            actor: self.actor.to_owned(),
+            actor: self.author.name.clone(),
             effect: *effect,
-            skill: self.id.clone(),
+            subject: Subject::Skill(self.id.clone()),
             revision: revision
                 .as_ref()
                 .filter(|_| *effect != Effect::Updated)
@@ -209,7 +258,7 @@ impl<'a> Changer<'a, '_> {
             before,
             after,
         };
-        history::append(self.write.db(), &key, &entry).await?;
+        history::append(self.write.db(), &key.scope, &entry).await?;
         Ok(outcome)
     }
 
@@ -222,16 +271,15 @@ impl<'a> Changer<'a, '_> {
     /// The refusal for a caller who last saw the skill at `seen`.
     async fn stale(&mut self, seen: Etag) -> Result<Error> {
         let recent =
-            history::list(self.write.db(), self.scope, Some(self.id), &Paging::first(3)).await?;
+            history::list(self.write.db(), self.scope, Some(self.id), false, &Paging::first(3))
+                .await?;
         let since = recent.items.iter().rev().filter(|entry| entry.sequence > seen.0);
         let changes: Vec<String> =
             since.map(|entry| format!("{} (by {})", entry.what(), entry.actor)).collect();
-        let message = format!("{} has changed since you saw it: {}", self.id, changes.join("; "));
-        Ok(Error::new(Code::Aborted, message)
-            .with_hint("nothing was done; look at it again, then retry"))
+        Ok(stale(self.id, &changes))
     }
 
-    fn key(&self) -> Key<'a> {
+    fn key(&self) -> Key {
         Key::new(self.scope, self.id)
     }
 }

@@ -1,8 +1,11 @@
 //! The embedded registry. Whoever can open its data is its operator.
 
+mod access;
 mod bundled;
+mod cache;
 mod change;
 mod operations;
+mod rights;
 mod session;
 mod store;
 
@@ -10,55 +13,96 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+pub use rights::Caller;
+pub use session::Session;
 pub use store::Database;
 use store::Store;
+use tokio::sync::Semaphore;
 
 use crate::model::Result;
-use crate::registry::{About, SharedRegistry};
+use crate::registry::About;
 
-/// How the engine keeps time. The defaults suit everything but tests.
-#[derive(Clone, Copy, Debug)]
-pub struct Timing {
+/// Beyond this many, a request waits for its validation, which bounds the archives in memory.
+const MAX_RUNNING_UPLOADS: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Options {
     pub clock: fn() -> Timestamp,
     /// How long a request waits for its upload's validation before it is acknowledged as running.
     pub patience: Duration,
     /// How long a running upload is left to its process before any other takes it up.
     pub lease: Duration,
+    /// How much is kept in memory of what has been read.
+    pub cache_bytes: u64,
+    /// Anyone may read served skills.
+    pub public_read: bool,
 }
 
-impl Default for Timing {
+impl Default for Options {
     fn default() -> Self {
         Self {
             clock: Timestamp::now,
             patience: Duration::from_secs(1),
             lease: Duration::from_secs(20),
+            cache_bytes: 1 << 20,
+            public_read: false,
         }
     }
 }
 
 /// An open database. Any number of processes may have the same one open.
 #[derive(Clone)]
-pub struct Engine {
-    store: Arc<Store>,
-    timing: Timing,
+pub struct Engine(Arc<Parts>);
+
+struct Parts {
+    store: Store,
+    cache: cache::Cache,
+    options: Options,
+    running_uploads: Arc<Semaphore>,
 }
 
 impl Engine {
-    pub async fn open(database: &Database, timing: Timing) -> Result<Self> {
-        let engine = Self { store: Arc::new(Store::open(database).await?), timing };
+    pub async fn open(database: &Database, options: Options) -> Result<Self> {
+        let engine = Self(Arc::new(Parts {
+            store: Store::open(database).await?,
+            cache: cache::Cache::new(options.cache_bytes),
+            options,
+            running_uploads: Arc::new(Semaphore::new(MAX_RUNNING_UPLOADS)),
+        }));
         bundled::install(&engine).await?;
         engine.take_up_abandoned().await?;
         Ok(engine)
     }
 
-    /// The registry as `actor` uses it. The history records that name.
-    pub fn registry(&self, about: About, actor: &str) -> SharedRegistry {
-        Arc::new(session::Session { engine: self.clone(), about, actor: actor.to_owned() })
+    /// The registry as `caller` uses it. A token is checked anew on every call.
+    pub fn session(&self, about: About, caller: Caller) -> Session {
+        Session { engine: self.clone(), about, caller }
+    }
+
+    /// Fails if the database cannot be read now.
+    pub async fn ping(&self) -> Result<()> {
+        self.fresh().await.map(drop)
+    }
+
+    pub async fn has_tokens(&self) -> Result<bool> {
+        store::tokens::any(&mut *self.store().read().await?).await
+    }
+
+    pub async fn close(&self) {
+        self.store().close().await;
+    }
+
+    fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    async fn fresh(&self) -> Result<cache::View<'_>> {
+        self.0.cache.view(self.store()).await
     }
 
     /// In whole microseconds, as it is stored.
     fn now(&self) -> Timestamp {
-        let now = (self.timing.clock)();
+        let now = (self.0.options.clock)();
         now.round(jiff::Unit::Microsecond).unwrap_or(now)
     }
 }

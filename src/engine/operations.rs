@@ -1,139 +1,169 @@
 //! Runs requests as operations. One that was acknowledged always ends, in this process or another.
 
-use std::pin::pin;
-
 use futures_util::FutureExt;
 use jiff::Timestamp;
 
 use super::Engine;
 use super::change::{Changer, Payload};
+use super::rights::Author;
 use super::store::Write;
 use super::store::operations::{self, Pending};
 use crate::blocking;
-use crate::model::{Code, Error, Etag, Operation, OperationId, Outcome, Result, Scope};
+use crate::model::{Code, Error, Operation, OperationId, Outcome, Result, Scope};
 use crate::registry::{Change, Request};
 
 /// An upload that has brought down this many processes is given up.
 const MAX_ATTEMPTS: i64 = 3;
 
+/// How far a request's payload has got.
+enum Validation {
+    Ended(Option<Result<Payload>>),
+    Running,
+}
+
 impl Engine {
     pub(super) async fn submit(
         &self,
         scope: &Scope,
-        actor: &str,
+        author: Author,
         request: Request,
     ) -> Result<Operation> {
+        let (mut validation, mut rest) = (Validation::Ended(None), None);
+        if let Change::Upload(upload) = &request.change {
+            let archive = upload.archive.clone();
+            let mut work = blocking(move || Payload::validate(archive)).boxed();
+            validation = match tokio::time::timeout(self.0.options.patience, &mut work).await {
+                Ok(payload) => Validation::Ended(Some(payload)),
+                Err(_) => match self.0.running_uploads.clone().try_acquire_owned() {
+                    Ok(slot) => {
+                        rest = Some((work, slot));
+                        Validation::Running
+                    }
+                    Err(_) => Validation::Ended(Some(work.await)),
+                },
+            };
+        }
+        let mut write = self.store().write().await?;
+        let started = self.start(&mut write, scope, author, request, validation).await;
+        let (operation, pending) = write.end(started).await?;
+        if let Some((pending, (work, slot))) = pending.zip(rest) {
+            let engine = self.clone();
+            // Should this fail, the lease runs out and the upload is tried again.
+            tokio::spawn(async move { (engine.finish(pending, work.await).await, slot) });
+        }
+        Ok(operation)
+    }
+
+    async fn start(
+        &self,
+        write: &mut Write<'_>,
+        scope: &Scope,
+        author: Author,
+        request: Request,
+        validation: Validation,
+    ) -> Result<(Operation, Option<Pending>)> {
         let Request { skill, change, if_match, request_id } = request;
+        if let Some(id) = &request_id
+            && let Some(first) = operations::for_request(write.db(), scope, id).await?
+        {
+            return Ok((first, None));
+        }
+        let now = self.now();
         let mut operation = Operation {
             id: OperationId::random(),
             verb: change.verb(),
             skill,
-            actor: actor.to_owned(),
-            create_time: self.now(),
+            actor: author.name.clone(),
+            create_time: now,
             end_time: None,
             result: None,
         };
-        let (mut payload, mut still_validating) = (None, None);
-        if let Change::Upload(upload) = &change {
-            let archive = upload.archive.clone();
-            let mut validation = blocking(move || Payload::validate(archive)).boxed();
-            match tokio::time::timeout(self.timing.patience, pin!(&mut validation)).await {
-                Ok(validated) => payload = Some(validated),
-                Err(_) => still_validating = Some((validation, upload.clone())),
-            }
-        }
-
-        let mut write = self.store.write().await?;
-        if let Some(id) = &request_id
-            && let Some(first) = operations::for_request(write.db(), scope, id).await?
-        {
-            return Ok(first);
-        }
-        if still_validating.is_none() {
+        let mut changer = Changer { write, scope, id: &operation.skill, author: &author, now };
+        let before = changer.load(&change, if_match).await?;
+        if let Validation::Ended(payload) = validation {
             let result = match payload.transpose() {
-                Ok(payload) => Ok(self
-                    .change(&mut write, scope, &operation, &change, payload, if_match)
-                    .await?),
+                Ok(payload) => Ok(changer.apply(before, &change, payload.as_ref()).await?),
                 Err(invalid) => Err(invalid),
             };
             self.end(&mut operation, result);
         }
-        operations::insert(&mut write, scope, &operation, request_id.as_ref()).await?;
-        let Some((validation, upload)) = still_validating else {
-            return write.commit().await.map(|()| operation);
+        operations::insert(write, scope, &operation, request_id.as_ref()).await?;
+        let (None, Change::Upload(upload)) = (&operation.result, change) else {
+            return Ok((operation, None));
         };
-
-        let pending =
-            Pending { scope: scope.clone(), operation: operation.clone(), upload, if_match };
+        let pending = Pending {
+            scope: scope.clone(),
+            operation: operation.clone(),
+            author,
+            upload,
+            if_match,
+        };
         operations::park(write.db(), &pending, self.lease_end()).await?;
-        write.commit().await?;
-        let engine = self.clone();
-        // Should this fail, the lease runs out and the upload is tried again.
-        tokio::spawn(async move { engine.finish(pending, validation.await).await });
-        Ok(operation)
+        Ok((operation, Some(pending)))
     }
 
     /// Finishes the uploads of processes that died.
-    pub(super) async fn take_up_abandoned(&self) -> Result<()> {
+    pub async fn take_up_abandoned(&self) -> Result<()> {
         loop {
             let abandoned =
-                operations::abandoned(&mut *self.store.read().await?, self.now()).await?;
+                operations::abandoned(&mut *self.store().read().await?, self.now()).await?;
             let Some(id) = abandoned else { return Ok(()) };
-            let mut write = self.store.write().await?;
-            let claimed = operations::claim(write.db(), &id, self.now(), self.lease_end()).await?;
-            write.commit().await?;
-            let Some((pending, attempts)) = claimed else { continue };
-            let archive = pending.upload.archive.clone();
-            let payload = match attempts {
-                ..=MAX_ATTEMPTS => blocking(move || Payload::validate(archive)).await,
-                _ => Err(Error::new(Code::Internal, "the upload was interrupted again and again")
-                    .with_hint("upload it again")),
-            };
-            self.finish(pending, payload).await?;
+            let engine = self.clone();
+            crate::spawned(async move { engine.take_up(&id).await }).await?;
         }
     }
 
-    async fn finish(&self, pending: Pending, payload: Result<Payload>) -> Result<()> {
-        let Pending { scope, mut operation, upload, if_match } = pending;
-        let mut write = self.store.write().await?;
-        let result = match payload {
-            Ok(payload) => {
-                let change = Change::Upload(upload);
-                self.change(&mut write, &scope, &operation, &change, Some(payload), if_match).await
-            }
-            Err(invalid) => Err(invalid),
+    async fn take_up(&self, id: &OperationId) -> Result<()> {
+        let mut write = self.store().write().await?;
+        let claimed = operations::claim(write.db(), id, self.now(), self.lease_end()).await;
+        let Some((pending, attempts)) = write.end(claimed).await? else { return Ok(()) };
+        let archive = pending.upload.archive.clone();
+        let payload = match attempts {
+            ..=MAX_ATTEMPTS => blocking(move || Payload::validate(archive)).await,
+            _ => Err(Error::new(Code::Internal, "the upload was interrupted again and again")
+                .with_hint("upload it again")),
         };
-        match &result {
-            Err(error) if error.code == Code::Unavailable => return result.map(drop),
-            Err(_) => {
-                // Undo whatever the change had written before it was refused.
-                drop(write);
-                write = self.store.write().await?;
+        self.finish(pending, payload).await
+    }
+
+    async fn finish(&self, pending: Pending, payload: Result<Payload>) -> Result<()> {
+        let mut write = self.store().write().await?;
+        let written = self.conclude(&mut write, &pending, payload).await;
+        match write.end(written).await {
+            // What the change had written is undone, and only its refusal is recorded.
+            Err(refusal) if refusal.code != Code::Unavailable => {
+                let mut write = self.store().write().await?;
+                let written = self.conclude(&mut write, &pending, Err(refusal)).await;
+                write.end(written).await
             }
-            Ok(_) => {}
+            other => other,
         }
+    }
+
+    async fn conclude(
+        &self,
+        write: &mut Write<'_>,
+        pending: &Pending,
+        payload: Result<Payload>,
+    ) -> Result<()> {
+        let Pending { scope, operation, author, upload, if_match } = pending;
         if !operations::unpark(write.db(), &operation.id).await? {
             // Another process finished it first.
             return Ok(());
         }
+        let result = match payload {
+            Ok(payload) => {
+                let change = Change::Upload(upload.clone());
+                let mut changer =
+                    Changer { write, scope, id: &operation.skill, author, now: self.now() };
+                let before = changer.load(&change, *if_match).await?;
+                Ok(changer.apply(before, &change, Some(&payload)).await?)
+            }
+            Err(invalid) => Err(invalid),
+        };
+        let mut operation = operation.clone();
         self.end(&mut operation, result);
-        operations::finish(write.db(), &operation).await?;
-        write.commit().await
-    }
-
-    async fn change(
-        &self,
-        write: &mut Write<'_>,
-        scope: &Scope,
-        operation: &Operation,
-        change: &Change,
-        payload: Option<Payload>,
-        if_match: Option<Etag>,
-    ) -> Result<Outcome> {
-        let Operation { skill: id, actor, .. } = operation;
-        Changer { write, scope, id, actor, now: self.now() }
-            .apply(change, payload.as_ref(), if_match)
-            .await
+        operations::finish(write.db(), &operation).await
     }
 
     fn end(&self, operation: &mut Operation, result: Result<Outcome>) {
@@ -141,6 +171,6 @@ impl Engine {
     }
 
     fn lease_end(&self) -> Timestamp {
-        self.now().checked_add(self.timing.lease).unwrap_or(Timestamp::MAX)
+        self.now().checked_add(self.0.options.lease).unwrap_or(Timestamp::MAX)
     }
 }

@@ -1,66 +1,154 @@
 //! The engine as a `Registry`, for one caller in one scope.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 
 use super::Engine;
-use super::change::{no_revision, no_skill};
+use super::cache::View;
+use super::change::no_revision;
+use super::rights::{Caller, Rights};
 use super::store::{Key, history, operations, revisions, skills};
 use crate::model::{
-    Code, Digest, Error, Filter, HistoryEntry, Operation, OperationId, Publisher, Result, Revision,
-    RevisionId, Skill, SkillId, Summary, lifecycle,
+    Code, Error, Filter, HistoryEntry, Operation, OperationId, Publisher, Result, Revision,
+    RevisionId, Role, Skill, SkillId, Summary, lifecycle,
 };
-use crate::registry::{About, Change, Changes, Download, Page, Paging, Purpose, Registry, Request};
-use crate::{blocking, spawned};
+use crate::registry::{
+    About, Access, Change, Changes, Download, Page, Paging, Purpose, Registry, Request,
+};
+use crate::spawned;
 
-pub(super) struct Session {
-    pub engine: Engine,
-    pub about: About,
-    pub actor: String,
+#[derive(Clone)]
+pub struct Session {
+    pub(super) engine: Engine,
+    pub(super) about: About,
+    pub(super) caller: Caller,
+}
+
+/// One call's view of the registry, and its caller's rights at that moment.
+pub(super) struct Call<'a> {
+    session: &'a Session,
+    pub view: View<'a>,
+    pub rights: Rights<'a>,
 }
 
 impl Session {
-    async fn db(&self) -> Result<sqlx::pool::PoolConnection<sqlx::Any>> {
-        self.engine.store.read().await
+    pub(super) async fn call(&self) -> Result<Call<'_>> {
+        let view = self.engine.fresh().await?;
+        let rights =
+            Rights::of(&self.engine, &view, &self.caller, &self.about.scope.project).await?;
+        Ok(Call { session: self, view, rights })
     }
 
-    fn key<'a>(&self, id: &'a SkillId) -> Key<'a> {
+    pub(super) async fn db(&self) -> Result<sqlx::pool::PoolConnection<sqlx::Any>> {
+        self.engine.store().read().await
+    }
+
+    pub(super) fn key(&self, id: &SkillId) -> Key {
         Key::new(&self.about.scope, id)
+    }
+
+    /// Fails as every call would if the caller is not let in at all.
+    pub async fn admit(&self) -> Result<()> {
+        self.call().await.map(drop)
+    }
+
+    /// Fails unless the caller has a token, for whichever project.
+    pub async fn require_token(&self) -> Result<()> {
+        let rights = self.call().await?.rights;
+        rights.principal().map(drop).ok_or_else(|| rights.refusal(Role::Viewer))
+    }
+
+    /// Fails unless the caller holds `role` on the project.
+    pub async fn require(&self, role: Role) -> Result<()> {
+        self.call().await?.rights.require(role, None)
+    }
+
+    /// The highest role that the caller holds on a skill; none if it is missing.
+    pub async fn role_on(&self, id: &SkillId) -> Result<Option<Role>> {
+        let call = self.call().await?;
+        let Some(skill) = call.view.skill(&self.key(id)).await? else { return Ok(None) };
+        Ok(Role::ALL.iter().copied().rfind(|role| call.rights.holds(*role, Some(&skill))))
+    }
+
+    /// Forgets an operation that has ended. A running one cannot be stopped.
+    pub async fn delete_operation(&self, id: &OperationId) -> Result<()> {
+        self.about.require_writable()?;
+        self.require(Role::Editor).await?;
+        if self.operation(id).await?.result.is_none() {
+            return Err(Error::refused(format!("the operation {id} is still running")));
+        }
+        operations::delete(&mut *self.db().await?, id).await
+    }
+
+    /// A skill that the caller may get, without the cost of copying it.
+    pub async fn shared_skill(&self, id: &SkillId) -> Result<Arc<Skill>> {
+        self.call().await?.skill(id).await
+    }
+}
+
+impl Call<'_> {
+    /// To a caller who may not get it, a skill looks the same as a missing one.
+    pub async fn skill(&self, id: &SkillId) -> Result<Arc<Skill>> {
+        match self.view.skill(&self.session.key(id)).await? {
+            Some(skill) if self.rights.sees(&skill) => Ok(skill),
+            _ if self.rights.role.is_some() || self.rights.reads_served => Err(Error::no_skill(id)),
+            _ => Err(self.rights.refusal(Role::Viewer)),
+        }
+    }
+
+    pub async fn revision(&self, skill: &Skill, id: &RevisionId) -> Result<Arc<Revision>> {
+        let found = self.view.revision(&self.session.key(&skill.id), skill.etag, id).await?;
+        found.ok_or_else(|| no_revision(&skill.id, id))
+    }
+
+    /// `filter`, narrowed to what the caller may get. One who may get nothing here is refused.
+    pub async fn narrow(&self, filter: &Filter) -> Result<Filter> {
+        let Some(sight) = self.rights.sight() else { return Ok(filter.clone()) };
+        if !self.rights.reads_served {
+            let (mut db, scope) = (self.session.db().await?, &self.session.about.scope);
+            if skills::summaries(&mut db, scope, &sight, &Paging::first(1)).await?.items.is_empty()
+            {
+                return Err(self.rights.refusal(Role::Viewer));
+            }
+        }
+        Ok(Filter::All(vec![sight, filter.clone()]))
     }
 }
 
 #[async_trait]
 impl Registry for Session {
-    fn about(&self) -> About {
-        self.about.clone()
+    fn about(&self) -> &About {
+        &self.about
     }
 
     async fn publishers(&self) -> Result<Vec<Publisher>> {
-        skills::publishers(&mut *self.db().await?, &self.about.scope).await
+        let filter = self.call().await?.narrow(&Filter::default()).await?;
+        skills::publishers(&mut *self.db().await?, &self.about.scope, &filter).await
     }
 
     async fn skills(&self, filter: &Filter, paging: &Paging) -> Result<Page<Skill>> {
-        skills::list(&mut *self.db().await?, &self.about.scope, filter, paging).await
+        let filter = self.call().await?.narrow(filter).await?;
+        skills::list(&mut *self.db().await?, &self.about.scope, &filter, paging).await
     }
 
     async fn summaries(&self, paging: &Paging) -> Result<Page<Summary>> {
-        skills::summaries(&mut *self.db().await?, &self.about.scope, paging).await
+        let filter = self.call().await?.narrow(&Filter::default()).await?;
+        skills::summaries(&mut *self.db().await?, &self.about.scope, &filter, paging).await
     }
 
     async fn skill(&self, id: &SkillId) -> Result<Skill> {
-        skills::get(&mut *self.db().await?, &self.key(id)).await?.ok_or_else(|| no_skill(id))
+        self.shared_skill(id).await.map(Arc::unwrap_or_clone)
     }
 
     async fn revisions(&self, skill: &SkillId, paging: &Paging) -> Result<Page<Revision>> {
-        let page = revisions::list(&mut *self.db().await?, &self.key(skill), paging).await?;
-        if page.items.is_empty() {
-            self.skill(skill).await?;
-        }
-        Ok(page)
+        self.shared_skill(skill).await?;
+        revisions::list(&mut *self.db().await?, &self.key(skill), paging).await
     }
 
     async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
-        let found = revisions::get(&mut *self.db().await?, &self.key(skill), id).await?;
-        found.ok_or_else(|| no_revision(skill, id))
+        let call = self.call().await?;
+        call.revision(&*call.skill(skill).await?, id).await.map(Arc::unwrap_or_clone)
     }
 
     async fn download(
@@ -69,21 +157,28 @@ impl Registry for Session {
         revision: Option<&RevisionId>,
         purpose: Purpose,
     ) -> Result<Download> {
-        let skill = self.skill(id).await?;
+        let call = self.call().await?;
+        let skill = call.skill(id).await?;
         let revision = match revision.or(skill.default_revision.as_ref()) {
-            Some(revision) => Some(self.revision(id, revision).await?),
+            Some(revision) => Some(call.revision(&skill, revision).await?),
             None => None,
         };
-        if purpose == Purpose::Serve {
-            lifecycle::serve(&skill.summary(), revision.as_ref())?;
+        match lifecycle::serve(&skill.summary(), revision.as_deref()) {
+            Err(_) if purpose == Purpose::Inspect => {
+                let explain = |error: Error| error.in_field("reading a skill that is not served");
+                call.rights.require(Role::User, Some(&skill)).map_err(explain)?
+            }
+            gate => gate?,
         }
         let revision = revision.ok_or_else(|| {
             Error::refused(format!("{id} has no default revision"))
                 .with_hint("name one, as in ID@REVISION")
         })?;
-        let stored = revisions::archive(&mut *self.db().await?, &revision.sha256).await?;
-        let sha256 = revision.sha256.clone();
-        match blocking(move || stored.filter(|bytes| Digest::of(bytes) == sha256)).await {
+        let stored = match &revision.sha256 {
+            Some(sha256) => call.view.archive(sha256).await?,
+            None => None,
+        };
+        match stored {
             Some(archive) => Ok(Download { skill, revision, archive }),
             None => {
                 // It is no damage if the revision was deleted a moment ago.
@@ -94,24 +189,46 @@ impl Registry for Session {
         }
     }
 
-    async fn submit(&self, request: Request) -> Result<Operation> {
-        self.about.require_writable()?;
-        if let Change::Upload(upload) = &request.change {
-            request.skill.require_uploadable(upload.provenance.as_ref())?;
+    async fn submit(&self, mut request: Request) -> Result<Operation> {
+        let call = self.call().await?;
+        self.about.permit(&request.change)?;
+        let skill = call.view.skill(&self.key(&request.skill)).await?;
+        call.rights.require(Role::User, skill.as_deref())?;
+        match &request.change {
+            Change::Upload(upload) => {
+                request.skill.require_uploadable(upload.provenance.as_ref())?;
+                upload.revision.iter().try_for_each(RevisionId::require_choosable)?;
+            }
+            Change::Create(_) => request.skill.require_uploadable(None)?,
+            _ => {}
+        }
+        // A right that comes from the skill holds only for that skill as it now is.
+        if !call.rights.holds(Role::User, None) {
+            request.if_match = request.if_match.or(skill.map(|skill| skill.etag));
         }
         // In a task of its own, a change is not cut short by a caller who stops waiting.
-        let (engine, scope, actor) =
-            (self.engine.clone(), self.about.scope.clone(), self.actor.clone());
-        spawned(async move { engine.submit(&scope, &actor, request).await }).await
+        let (engine, scope) = (self.engine.clone(), self.about.scope.clone());
+        let author = call.rights.author();
+        let operation =
+            spawned(async move { engine.submit(&scope, author, request).await }).await?;
+        call.require_own(operation)
     }
 
     async fn operation(&self, id: &OperationId) -> Result<Operation> {
+        let call = self.call().await?;
         self.engine.take_up_abandoned().await?;
         let found = operations::get(&mut *self.db().await?, &self.about.scope, id).await?;
-        found.ok_or_else(|| Error::not_found(format!("there is no operation {id}")))
+        match found {
+            Some(operation) => call.require_own(operation),
+            None => call
+                .rights
+                .require(Role::Viewer, None)
+                .and(Err(Error::not_found(format!("there is no operation {id}")))),
+        }
     }
 
     async fn operations(&self, paging: &Paging) -> Result<Page<Operation>> {
+        self.require(Role::Viewer).await?;
         self.engine.take_up_abandoned().await?;
         operations::list(&mut *self.db().await?, &self.about.scope, paging).await
     }
@@ -121,20 +238,56 @@ impl Registry for Session {
         skill: Option<&SkillId>,
         paging: &Paging,
     ) -> Result<Page<HistoryEntry>> {
-        history::list(&mut *self.db().await?, &self.about.scope, skill, paging).await
+        let Call { view, rights, .. } = self.call().await?;
+        let current = match skill {
+            Some(id) => view.skill(&self.key(id)).await?,
+            None => None,
+        };
+        rights.require(Role::Viewer, current.as_deref())?;
+        let is_admin = rights.holds(Role::Admin, current.as_deref());
+        let mut page =
+            history::list(&mut *self.db().await?, &self.about.scope, skill, is_admin, paging)
+                .await?;
+        // A role on a skill shows nothing of an earlier skill that had its ID.
+        if let Some(skill) = current.filter(|_| rights.role.is_none()) {
+            page.items.retain(|entry| entry.time >= skill.create_time);
+        }
+        Ok(page)
     }
 
     async fn changes(&self, after: Option<i64>) -> Result<Changes> {
-        let sequence = self.engine.store.sequence().await?;
-        match after.filter(|after| *after < sequence) {
-            Some(after) => {
-                history::changes(&mut *self.db().await?, &self.about.scope, after, sequence).await
-            }
-            None => Ok(Changes { sequence, skills: Vec::new(), more: false }),
-        }
+        let call = self.call().await?;
+        call.narrow(&Filter::default()).await?;
+        let sequence = call.view.moment.sequence;
+        let quiet = Changes { sequence, ..Changes::default() };
+        let after = match after {
+            Some(after) if after < sequence => after,
+            _ => return Ok(Changes { reload: after > Some(sequence), ..quiet }),
+        };
+        let changes =
+            history::changes(&mut *self.db().await?, &self.about.scope, after, sequence).await?;
+        Ok(match call.rights.role {
+            Some(_) => changes,
+            // The feed would name skills that this caller may not get.
+            None => Changes { reload: !changes.skills.is_empty(), ..quiet },
+        })
+    }
+
+    fn access(&self) -> Result<&dyn Access> {
+        Ok(self)
     }
 
     async fn close(&self) {
-        self.engine.store.close().await;
+        self.engine.close().await;
+    }
+}
+
+impl Call<'_> {
+    /// Without a role on the project, a caller sees only the operations that they started.
+    fn require_own(&self, operation: Operation) -> Result<Operation> {
+        if self.rights.principal().is_none_or(|principal| principal != operation.actor) {
+            self.rights.require(Role::Viewer, None)?;
+        }
+        Ok(operation)
     }
 }

@@ -10,7 +10,11 @@ spelled! {
         InvalidArgument = "INVALID_ARGUMENT",
         NotFound = "NOT_FOUND",
         AlreadyExists = "ALREADY_EXISTS",
-        PermissionDenied = "PERMISSION_DENIED",
+        /// There is no token, or it is not valid.
+Unauthenticated = "UNAUTHENTICATED",
+PermissionDenied = "PERMISSION_DENIED",
+/// Too much at once. Nothing was done, and later it may work.
+ResourceExhausted = "RESOURCE_EXHAUSTED",
         /// The lifecycle does not allow this now.
         FailedPrecondition = "FAILED_PRECONDITION",
         /// Someone else changed the skill first.
@@ -48,8 +52,21 @@ impl Error {
         Self::new(Code::NotFound, message)
     }
 
+    pub fn no_skill(id: &impl std::fmt::Display) -> Self {
+        Self::not_found(format!("there is no skill {id}"))
+    }
+
     pub fn refused(message: impl Into<String>) -> Self {
         Self::new(Code::FailedPrecondition, message)
+    }
+
+    pub fn unimplemented(message: impl Into<String>) -> Self {
+        Self::new(Code::Unimplemented, message)
+    }
+
+    /// Says which field or parameter is at fault.
+    pub fn in_field(self, field: &str) -> Self {
+        Self { message: format!("{field}: {}", self.message), ..self }
     }
 
     /// `could not {attempt}: {cause}`, for a failure of the disk, the database or the network.
@@ -75,7 +92,15 @@ impl Error {
 
     /// Whether the request was understood and turned down, as opposed to not carried out.
     pub fn is_refusal(&self) -> bool {
-        !matches!(self.code, Code::Unavailable | Code::DataLoss | Code::Internal)
+        !matches!(
+            self.code,
+            Code::Unavailable | Code::ResourceExhausted | Code::DataLoss | Code::Internal
+        )
+    }
+
+    /// Whether the rest of a batch would fail in the same way.
+    pub fn ends_a_batch(&self) -> bool {
+        !self.is_refusal() || self.code == Code::Unauthenticated
     }
 
     /// Turns "not found" into `None`.

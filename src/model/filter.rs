@@ -3,11 +3,12 @@
 use aip_160::{Arg, Comparable, Comparator, Expression, Restriction};
 use jiff::Timestamp;
 
-use super::{Error, Label, LabelKey, PublisherId, Result, State, spelled};
+use super::{Error, Label, LabelKey, PublisherId, Result, Skill, State, spelled};
 
 const MAX_LENGTH: usize = 2048;
 const MAX_DEPTH: usize = 16;
-const FIELDS: &str = "state, publisher, labels.KEY, createTime and updateTime";
+const FIELDS: &str =
+    "state, publisher, labels.KEY, frontmatter.metadata.KEY, createTime and updateTime";
 
 spelled! {
     /// Spelled the same in filters and in SQL.
@@ -27,6 +28,48 @@ spelled! {
     }
 }
 
+spelled! {
+SortKey {
+/// Private skills first.
+Name = "name",
+DisplayName = "displayName",
+Created = "createTime",
+Updated = "updateTime",
+}
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Order {
+    pub key: SortKey,
+    pub descending: bool,
+}
+
+impl Default for Order {
+    fn default() -> Self {
+        Self { key: SortKey::Name, descending: false }
+    }
+}
+
+impl std::str::FromStr for Order {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (key, descending) = match text.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => return Ok(Self::default()),
+            [key] | [key, "asc"] => (key, false),
+            [key, "desc"] => (key, true),
+            _ => return Err(Error::invalid("give one field, as in `updateTime desc`")),
+        };
+        Ok(Self { key: key.replace('_', "").parse()?, descending })
+    }
+}
+
+impl std::fmt::Display for Order {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}{}", self.key, if self.descending { " desc" } else { "" })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Filter {
     /// With no conditions, this lets everything through.
@@ -37,7 +80,92 @@ pub enum Filter {
     Publisher(PublisherId),
     /// The label has this value or, with `None`, any.
     Label(LabelKey, Option<String>),
+    Metadata(String, String),
+    Draft,
     Time(TimeField, Comparison, Timestamp),
+    /// The skill's policy names this principal. Only the engine asks this.
+    GrantedTo(String),
+}
+
+impl Filter {
+    pub fn served() -> Self {
+        Self::Any(
+            State::ALL.iter().copied().filter(|state| state.is_served()).map(Self::State).collect(),
+        )
+    }
+
+    /// For skills that are in memory. The store asks the same in SQL.
+    pub fn matches(&self, skill: &Skill) -> bool {
+        match self {
+            Self::All(parts) => parts.iter().all(|part| part.matches(skill)),
+            Self::Any(parts) => parts.iter().any(|part| part.matches(skill)),
+            Self::Not(inner) => !inner.matches(skill),
+            Self::State(state) => skill.state == *state,
+            Self::Publisher(id) => skill.publisher() == *id,
+            Self::Label(key, value) => {
+                skill.labels.get(key).is_some_and(|has| value.as_ref().is_none_or(|it| it == has))
+            }
+            Self::Metadata(key, value) => {
+                skill.front_matter.as_ref().is_some_and(|it| it.metadata.get(key) == Some(value))
+            }
+            Self::Draft => skill.draft,
+            Self::Time(TimeField::Created, comparison, time) => {
+                comparison.holds(skill.create_time.cmp(time))
+            }
+            Self::Time(TimeField::Updated, comparison, time) => {
+                comparison.holds(skill.update_time.cmp(time))
+            }
+            Self::GrantedTo(principal) => skill.grants.role_of(principal).is_some(),
+        }
+    }
+}
+
+impl Comparison {
+    fn holds(self, ordering: std::cmp::Ordering) -> bool {
+        match self {
+            Self::Equal => ordering.is_eq(),
+            Self::Less => ordering.is_lt(),
+            Self::AtMost => ordering.is_le(),
+            Self::Greater => ordering.is_gt(),
+            Self::AtLeast => ordering.is_ge(),
+        }
+    }
+}
+
+/// The text that reads back as this filter.
+impl std::fmt::Display for Filter {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let quoted =
+            |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+        let joined = |parts: &[Self], word: &str| {
+            let parts = parts
+                .iter()
+                .map(|part| (part, part.to_string()))
+                .filter(|(_, text)| !text.is_empty());
+            let enclosed = |(part, text): (&Self, String)| match part {
+                Self::All(_) | Self::Any(_) => format!("({text})"),
+                _ => text,
+            };
+            parts.map(enclosed).collect::<Vec<_>>().join(word)
+        };
+        f.write_str(&match self {
+            Self::All(parts) => joined(parts, " AND "),
+            Self::Any(parts) => joined(parts, " OR "),
+            Self::Not(inner) => format!("NOT ({inner})"),
+            Self::State(state) => format!("state={state}"),
+            Self::Draft => "state=DRAFT".to_owned(),
+            Self::Publisher(id) => format!("publisher={}", quoted(id.as_str())),
+            Self::Label(key, None) => format!("labels:{}", quoted(key.as_str())),
+            Self::Label(key, Some(value)) => {
+                format!("labels.{}={}", quoted(key.as_str()), quoted(value))
+            }
+            Self::Metadata(key, value) => {
+                format!("frontmatter.metadata.{}={}", quoted(key), quoted(value))
+            }
+            Self::Time(field, comparison, time) => format!("{field}{comparison}\"{time}\""),
+            Self::GrantedTo(principal) => format!("grantedTo={}", quoted(principal)),
+        })
+    }
 }
 
 impl Default for Filter {
@@ -52,6 +180,9 @@ impl std::str::FromStr for Filter {
     fn from_str(text: &str) -> Result<Self> {
         if text.chars().count() > MAX_LENGTH {
             return Err(Error::invalid(format!("a filter is at most {MAX_LENGTH} characters")));
+        }
+        if text.contains('\0') {
+            return Err(Error::invalid("a filter cannot hold a NUL character"));
         }
         let parsed = aip_160::parse_filter_with_max_depth(text, MAX_DEPTH)
             .map_err(|error| Error::invalid(error.to_string()))?;
@@ -99,9 +230,19 @@ fn from_restriction(restriction: &Restriction) -> Result<Filter> {
         "createTime" | "create_time" => Filter::Time(TimeField::Created, comparison, time(&value)?),
         "updateTime" | "update_time" => Filter::Time(TimeField::Updated, comparison, time(&value)?),
         "state" | "targetState" | "target_state" => {
-            Filter::State(value.trim_start_matches("TARGET_").trim_start_matches("STATE_").parse()?)
+            match value.trim_start_matches("TARGET_").trim_start_matches("STATE_") {
+                "DRAFT" => Filter::Draft,
+                // No skill here is ever seen on its way in or out.
+                "CREATING" | "DELETING" => {
+                    Filter::All([State::Active, State::Disabled].map(Filter::State).into())
+                }
+                state => Filter::State(state.parse()?),
+            }
         }
-        "publisher" => Filter::Publisher(value.parse()?),
+        "publisher" => Filter::Publisher(value.rsplit('/').next().unwrap_or_default().parse()?),
+        _ if let Some(key) = field.strip_prefix("frontmatter.metadata.") => {
+            Filter::Metadata(key.to_owned(), value)
+        }
         "labels" if *comparator == Comparator::Has => Filter::Label(value.parse()?, None),
         _ if let Some(key) = field.strip_prefix("labels.") => {
             let Label(key, value) = format!("{key}={value}").parse()?;
@@ -135,6 +276,13 @@ mod tests {
             "labels:a AND labels:b OR labels.c:*".parse::<Filter>().unwrap(),
             Filter::All(vec![label("a"), Filter::Any(vec![label("b"), label("c")])])
         );
+    }
+
+    #[test]
+    fn a_filter_reads_back_from_its_text() {
+        let text = r#"NOT state=DRAFT labels."a.b/c"="x\\ \"y" OR labels:d (publisher=a.b OR frontmatter.metadata.e=1) updateTime<="2027-01-31T09:00:00Z""#;
+        let filter: Filter = text.parse().unwrap();
+        assert_eq!(filter.to_string().parse::<Filter>().unwrap(), filter);
     }
 
     #[test]

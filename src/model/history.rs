@@ -2,10 +2,47 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Effect, RevisionId, Skill, SkillId};
+use super::{AgentId, Effect, Error, Grants, Result, RevisionId, Skill, SkillId, TokenName};
 
 /// Values by field name. A field with no value is absent.
 pub type Fields = BTreeMap<String, String>;
+
+/// What a change was made to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Skill(SkillId),
+    Agent(AgentId),
+    Token(TokenName),
+}
+
+impl Subject {
+    pub fn parse(kind: &str, id: &str) -> Result<Self> {
+        match kind {
+            "skill" => id.parse().map(Self::Skill),
+            "agent" => id.parse().map(Self::Agent),
+            "token" => id.parse().map(Self::Token),
+            _ => Err(Error::invalid(format!("`{kind}` is not a kind of subject"))),
+        }
+    }
+
+    /// Its kind and its ID.
+    pub fn parts(&self) -> (&'static str, &str) {
+        match self {
+            Self::Skill(id) => ("skill", id.as_str()),
+            Self::Agent(id) => ("agent", id.as_str()),
+            Self::Token(name) => ("token", name.as_str()),
+        }
+    }
+}
+
+impl std::fmt::Display for Subject {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.parts() {
+            ("skill", id) => f.pad(id),
+            (kind, id) => f.pad(&format!("{kind} {id}")),
+        }
+    }
+}
 
 /// One change, recorded in its own transaction. It outlives the skill.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,7 +52,7 @@ pub struct HistoryEntry {
     pub time: Timestamp,
     pub actor: String,
     pub effect: Effect,
-    pub skill: SkillId,
+    pub subject: Subject,
     /// The revision that was added or deleted.
     pub revision: Option<RevisionId>,
     /// Only the fields that changed.
@@ -38,16 +75,28 @@ fn decided_fields(skill: &Skill) -> Fields {
     named.chain(labels).collect()
 }
 
+fn differences(before: &Fields, after: &Fields) -> (Fields, Fields) {
+    let only_in = |these: &Fields, those: &Fields| {
+        let mut these = these.clone();
+        these.retain(|field, value| those.get(field) != Some(value));
+        these
+    };
+    (only_in(before, after), only_in(after, before))
+}
+
 impl HistoryEntry {
     /// The `before` and `after` of a change from one form of a skill to another.
     pub fn compare(before: Option<&Skill>, after: Option<&Skill>) -> (Fields, Fields) {
         let [before, after] = [before, after].map(|it| it.map(decided_fields).unwrap_or_default());
-        let only_in = |these: &Fields, those: &Fields| {
-            let mut these = these.clone();
-            these.retain(|field, value| those.get(field) != Some(value));
-            these
-        };
-        (only_in(&before, &after), only_in(&after, &before))
+        differences(&before, &after)
+    }
+
+    /// The same, for a change of policy.
+    pub fn compare_grants(before: &Grants, after: &Grants) -> (Fields, Fields) {
+        let [before, after] = [before, after].map(|Grants(all)| {
+            all.iter().map(|(role, member)| (member.0.clone(), role.to_string())).collect()
+        });
+        differences(&before, &after)
     }
 
     /// What happened, such as `added rev-2, state DISABLED → ACTIVE`.
@@ -59,6 +108,7 @@ impl HistoryEntry {
             Effect::Created => Some(format!("created with {revision}")),
             Effect::Revised => Some(format!("added {revision}")),
             Effect::RevisionDeleted => Some(format!("deleted {revision}")),
+            Effect::AccessChanged => Some("access changed".to_owned()),
             Effect::RolledBack => Some("rolled back".to_owned()),
             Effect::Updated | Effect::Unchanged => None,
         };

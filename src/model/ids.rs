@@ -22,6 +22,7 @@ fn is_token(text: &str) -> bool {
 }
 
 const TOKEN: &str = "up to 128 letters, digits, `-`, `_` and `.`, starting with a letter or digit";
+const REVISION: &str = "up to 63 of a-z, 0-9 and hyphens, starting with a letter, such as v1-2-0";
 const DOTTED: &str = "up to 63 of a-z and 0-9, joined by single hyphens or dots";
 
 checked_text! {
@@ -35,10 +36,9 @@ checked_text! {
     |text| is_joined(text, &['-', '.'], 128)
 }
 checked_text! {
-    RevisionId, "a revision ID",
-    "up to 63 of a-z, 0-9 and hyphens, starting with a letter, such as v1-2-0",
+    RevisionId, "a revision ID", REVISION,
     |text| text.len() <= 63
-        && text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && !text.ends_with('-')
         && text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
 }
@@ -46,6 +46,13 @@ checked_text!(PublisherId, "a publisher ID", DOTTED, |text| is_joined(text, &['-
 checked_text!(Namespace, "a namespace", DOTTED, |text| is_joined(text, &['-', '.'], 63));
 checked_text!(Project, "a project", TOKEN, is_token);
 checked_text!(Location, "a location", TOKEN, is_token);
+checked_text!(TokenName, "a token name", TOKEN, is_token);
+checked_text!(
+    AgentId,
+    "an agent ID",
+    "up to 63 of a-z and 0-9, joined by single hyphens",
+    |text| is_joined(text, &['-'], 63)
+);
 checked_text!(OperationId, "an operation ID", TOKEN, is_token);
 checked_text! {
     /// Chosen by the caller, so that sending a request again does not repeat its effect.
@@ -58,7 +65,7 @@ checked_text! {
 }
 
 /// A skill's version: the sequence number of its latest change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Etag(pub i64);
 
 impl Etag {
@@ -120,6 +127,11 @@ impl SkillId {
         self.0.starts_with(PRIVATE_PREFIX)
     }
 
+    /// The ID as its owner chose it, without `private-`.
+    pub fn bare(&self) -> &str {
+        self.0.strip_prefix(PRIVATE_PREFIX).unwrap_or(&self.0)
+    }
+
     /// The ID without its publisher's prefix.
     pub fn short(&self, publisher: &PublisherId) -> &str {
         let rest = self.0.strip_prefix(publisher.as_str());
@@ -133,6 +145,14 @@ impl SkillId {
 }
 
 impl RevisionId {
+    /// Google's Skill Registry numbers its revisions, but nobody can choose a number.
+    pub fn require_choosable(&self) -> Result<()> {
+        match self.0.starts_with(|c: char| c.is_ascii_lowercase()) {
+            true => Ok(()),
+            false => Err(Error::invalid(format!("`{self}` is not a revision ID: use {REVISION}"))),
+        }
+    }
+
     pub fn generated(number: i64) -> Self {
         Self(format!("rev-{number}").into())
     }

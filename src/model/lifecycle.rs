@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Caption, Code, Error, Etag, LabelKey, Labels, Provenance, Result, Revision, RevisionId,
+    Caption, Code, Error, Etag, Grants, LabelKey, Labels, Provenance, Result, Revision, RevisionId,
     RevisionState, Skill, SkillId, Summary, labels, spelled,
 };
 
@@ -96,6 +96,16 @@ pub fn serve(skill: &Summary, revision: Option<&Revision>) -> Result<()> {
     revision.map_or(Err(Error::refused(format!("{id} has no default revision"))), require_active)
 }
 
+/// The refusal of a change that was asked for on a stale screen.
+pub fn stale(skill: &SkillId, changes: &[String]) -> Error {
+    let colon = if changes.is_empty() { "" } else { ": " };
+    Error::new(
+        Code::Aborted,
+        format!("{skill} has changed since you saw it{colon}{}", changes.join("; ")),
+    )
+    .with_hint("nothing was done; look at it again, then retry")
+}
+
 /// The refusal of a revision ID that is, or was, in use for other content.
 pub fn revision_taken(skill: &SkillId, id: &RevisionId) -> Error {
     Error::new(Code::AlreadyExists, format!("{skill} has, or once had, another revision {id}"))
@@ -119,10 +129,14 @@ pub struct Edit {
     pub description: Option<String>,
     pub set_labels: Labels,
     pub remove_labels: Vec<LabelKey>,
+    /// Remove every label that is not being set.
+    pub replace_labels: bool,
     /// `Some(None)` clears the pointer.
     #[serde(skip)]
     pub default_revision: Option<Option<RevisionId>>,
     pub state: Option<State>,
+    /// A new skill is to be a draft, or one that is a draft is to stay so.
+    pub draft: bool,
     /// Goes with `state: DEPRECATED`.
     pub deprecation_reason: Option<String>,
 }
@@ -154,6 +168,7 @@ impl Skill {
             uid: uuid::Uuid::new_v4().to_string(),
             provenance,
             state: State::Disabled,
+            draft: false,
             deprecation_reason: None,
             display_name: Caption::default(),
             description: Caption::default(),
@@ -162,6 +177,7 @@ impl Skill {
             front_matter: None,
             earlier_defaults: Vec::new(),
             held: false,
+            grants: Grants::default(),
             create_time: now,
             update_time: now,
             etag: Etag::ABSENT,
@@ -173,6 +189,13 @@ impl Skill {
         let only_moves = edit.state.is_some_and(|state| *edit == Edit::move_to(state));
         if !only_moves {
             permit(&self.summary(), Action::Edit)?;
+        }
+        if edit.draft && !self.draft {
+            return Err(Error::refused(format!(
+                "{} is {}, and only a new skill can be a DRAFT",
+                self.id, self.state
+            ))
+            .with_hint("disable it instead"));
         }
         self.describe(edit)?;
         if edit.default_revision.as_ref().is_some_and(|to| *to != self.default_revision) {
@@ -257,7 +280,7 @@ impl Skill {
             }
         }
         self.follow_front_matter();
-        self.labels.retain(|key, _| !edit.remove_labels.contains(key));
+        self.labels.retain(|key, _| !edit.replace_labels && !edit.remove_labels.contains(key));
         self.labels.extend(edit.set_labels.clone());
         labels::check(&self.labels)
     }
@@ -289,7 +312,7 @@ impl Skill {
     }
 
     fn enter(&mut self, state: State) {
-        self.state = state;
+        (self.state, self.draft) = (state, false);
         if matches!(state, State::Active | State::Disabled) {
             self.deprecation_reason = None;
         }

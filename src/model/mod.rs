@@ -1,5 +1,6 @@
 //! What a registry holds, and the rules for changing it. Nothing here does I/O.
 
+mod access;
 mod error;
 mod filter;
 mod finding;
@@ -11,13 +12,14 @@ mod operation;
 mod reference;
 mod skill;
 
+pub use access::{Grants, Member, Policy, Role, Secret, Token};
 pub use error::{Code, Error, Result};
-pub use filter::{Comparison, Filter, TimeField};
+pub use filter::{Comparison, Filter, Order, SortKey, TimeField};
 pub use finding::{Excerpt, Finding, Position, Rule, Severity};
-pub use history::{Fields, HistoryEntry};
+pub use history::{Fields, HistoryEntry, Subject};
 pub use ids::{
-    Digest, Etag, Location, Namespace, OperationId, Project, PublisherId, RequestId, RevisionId,
-    Scope, SkillId, SkillName,
+    AgentId, Digest, Etag, Location, Namespace, OperationId, Project, PublisherId, RequestId,
+    RevisionId, Scope, SkillId, SkillName, TokenName,
 };
 pub use labels::{Label, LabelKey, Labels};
 pub use lifecycle::{Action, Edit, State};

@@ -1,16 +1,32 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{OperationId, Result, Revision, Skill, SkillId, spelled};
+use super::{Code, Error, OperationId, Result, Revision, Skill, SkillId, spelled};
 
 spelled! {
     /// What an operation was asked to do.
     Verb {
-        Upload = "upload",
+        /// Make the skill or add a revision, whichever is needed.
+Upload = "upload",
+Create = "create",
+Revise = "revise",
         Update = "update",
         RollBack = "rollback",
         DeleteRevision = "delete-revision",
         Delete = "delete",
+    }
+}
+
+impl Verb {
+    /// Refuses to create a skill that exists, and to change one that does not.
+    pub fn require_presence(self, id: &SkillId, exists: bool) -> Result<()> {
+        match (self, exists) {
+            (Self::Create, true) => {
+                Err(Error::new(Code::AlreadyExists, format!("{id} already exists")))
+            }
+            (Self::Create | Self::Upload, false) | (_, true) => Ok(()),
+            (_, false) => Err(Error::no_skill(id)),
+        }
     }
 }
 
@@ -23,6 +39,7 @@ spelled! {
         RolledBack = "rolled-back",
         RevisionDeleted = "revision-deleted",
         Deleted = "deleted",
+AccessChanged = "access-changed",
         Unchanged = "unchanged",
     }
 }

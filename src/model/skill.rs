@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Digest, Error, Etag, Labels, Namespace, PublisherId, Result, RevisionId, Scope, SkillId,
-    SkillName, State, spelled,
+    Digest, Error, Etag, Grants, Labels, Namespace, PublisherId, Result, RevisionId, Scope,
+    SkillId, SkillName, State, spelled,
 };
 
 spelled! {
@@ -81,6 +81,8 @@ pub struct Skill {
     /// Absent on a private skill.
     pub provenance: Option<Provenance>,
     pub state: State,
+    /// It was created as a draft, and its state has not been set since. It is `DISABLED`.
+    pub draft: bool,
     pub deprecation_reason: Option<String>,
     pub display_name: Caption,
     pub description: Caption,
@@ -92,6 +94,8 @@ pub struct Skill {
     pub earlier_defaults: Vec<RevisionId>,
     /// Someone has decided against serving the newest revision; a repeated upload respects that.
     pub held: bool,
+    /// Only the engine has these; others ask for the policy.
+    pub grants: Grants,
     pub create_time: Timestamp,
     pub update_time: Timestamp,
     pub etag: Etag,
@@ -116,6 +120,13 @@ impl Skill {
                 format!("urn:skill:projects-{project}:locations:{location}:{}", self.id)
             }
         }
+    }
+
+    /// What every consumer of a deprecated skill is told.
+    pub fn deprecation_notice(&self) -> Option<String> {
+        let reason = self.deprecation_reason.as_ref().map(|reason| format!(": {reason}"));
+        (self.state == State::Deprecated)
+            .then(|| format!("{} is deprecated{}", self.id, reason.unwrap_or_default()))
     }
 
     pub fn summary(&self) -> Summary {
@@ -162,12 +173,19 @@ spelled! {
 pub struct Revision {
     pub id: RevisionId,
     pub state: RevisionState,
-    /// Of the stored archive.
-    pub sha256: Digest,
+    /// Of the stored archive. Google does not always give it.
+    pub sha256: Option<Digest>,
     pub size_bytes: u64,
-    /// Of the paths, executable bits and bytes; equal for a folder and its ZIP.
-    pub content_digest: Digest,
+    /// Of the paths, executable bits and bytes; equal for a folder and its ZIP. Google has none.
+    pub content_digest: Option<Digest>,
     pub author: String,
     pub front_matter: FrontMatter,
     pub create_time: Timestamp,
+}
+
+impl Revision {
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        (self.sha256.is_some() && self.sha256 == other.sha256)
+            || (self.content_digest.is_some() && self.content_digest == other.content_digest)
+    }
 }

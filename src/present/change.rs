@@ -55,10 +55,10 @@ pub fn consequence(skill: &Summary, change: &Change) -> (Risk, String) {
         Change::DeleteRevision(_) => {
             (Risk::Irreversible, "Whoever pinned it loses it. This cannot be undone.".into())
         }
-        Change::Delete => {
+        Change::Delete | Change::DeleteIfEmpty => {
             (Risk::Irreversible, "All its revisions go with it. This cannot be undone.".into())
         }
-        Change::Edit(_) | Change::Upload(_) => (Risk::Ordinary, String::new()),
+        Change::Edit(_) | Change::Upload(_) | Change::Create(_) => (Risk::Ordinary, String::new()),
     }
 }
 
@@ -76,7 +76,7 @@ pub fn result(outcome: &Outcome) -> String {
         Effect::RevisionDeleted => format!("Deleted {revision}; {id} is {standing}"),
         Effect::Created | Effect::Revised => format!("Uploaded {revision}; {id} is {standing}"),
         Effect::RolledBack => format!("Rolled back; {id} is {standing}"),
-        Effect::Updated => format!("Updated; {id} is {standing}"),
+        Effect::Updated | Effect::AccessChanged => format!("Updated; {id} is {standing}"),
         Effect::Unchanged => format!("Nothing to change; {id} is {standing}"),
     }
 }
@@ -100,8 +100,9 @@ pub fn verb(change: &Change) -> String {
         }
         Change::Edit(Edit { default_revision: Some(Some(_)), .. }) => "Make default".into(),
         Change::Edit(_) => "Update".into(),
+        Change::Create(_) => "Create".into(),
         Change::Upload(_) => "Upload".into(),
         Change::RollBack => "Roll back".into(),
-        Change::DeleteRevision(_) | Change::Delete => "Delete".into(),
+        Change::DeleteRevision(_) | Change::Delete | Change::DeleteIfEmpty => "Delete".into(),
     }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use ratatui::text::Span;
 
 use super::{Sheet, theme};
-use crate::model::{Revision, Scope, Skill, State, Tier};
+use crate::model::{Digest, Revision, Scope, Skill, State, Tier};
 use crate::package::Tokens;
 use crate::text::{number, size};
 
@@ -16,6 +16,11 @@ pub fn state(state: State) -> Span<'static> {
 
 pub fn time(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+/// Google does not say who did something.
+pub fn time_and_actor(when: Timestamp, actor: &str) -> String {
+    if actor.is_empty() { time(when) } else { format!("{} by {actor}", time(when)) }
 }
 
 fn to_two_figures(estimate: usize) -> String {
@@ -35,13 +40,6 @@ pub fn tokens_by_part(Tokens { description, body }: Tokens) -> String {
         to_two_figures(description),
         to_two_figures(body)
     )
-}
-
-/// What every consumer of a deprecated skill is told.
-pub fn deprecation(skill: &Skill) -> Option<String> {
-    let reason = skill.deprecation_reason.as_ref().map(|reason| format!(": {reason}"));
-    (skill.state == State::Deprecated)
-        .then(|| format!("{} is deprecated{}", skill.id, reason.unwrap_or_default()))
 }
 
 /// A label and its value. An empty value leaves the field out.
@@ -72,18 +70,18 @@ pub fn skill(sheet: &mut Sheet, skill: &Skill, scope: &Scope) {
     field(sheet, "Updated", time(skill.update_time));
 }
 
-pub fn revision(sheet: &mut Sheet, revision: &Revision, cost: Tokens) {
+pub fn revision(sheet: &mut Sheet, revision: &Revision, cost: Option<Tokens>) {
     let front = &revision.front_matter;
     let metadata: Vec<String> =
         front.metadata.iter().map(|(key, value)| format!("{key}: {value}")).collect();
     sheet.heading(&format!("Revision {}", revision.id));
-    field(sheet, "Uploaded", format!("{} by {}", time(revision.create_time), revision.author));
+    field(sheet, "Uploaded", time_and_actor(revision.create_time, &revision.author));
     field(sheet, "Name", front.name.as_str());
     field(sheet, "License", front.license.as_deref().unwrap_or_default());
     field(sheet, "Compatibility", front.compatibility.as_deref().unwrap_or_default());
     field(sheet, "Metadata", metadata.join("\n"));
-    field(sheet, "Context", tokens_by_part(cost));
+    field(sheet, "Context", cost.map(tokens_by_part).unwrap_or_default());
     field(sheet, "Archive", size(revision.size_bytes));
-    field(sheet, "SHA-256", revision.sha256.as_str());
-    field(sheet, "Content digest", revision.content_digest.as_str());
+    field(sheet, "SHA-256", revision.sha256.as_ref().map_or("", Digest::as_str));
+    field(sheet, "Content digest", revision.content_digest.as_ref().map_or("", Digest::as_str));
 }

@@ -1,14 +1,16 @@
 //! The one interface that screens, commands and workflows use, whatever is behind it.
 
+mod about;
+mod access;
 mod requests;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use about::{About, Feature, Service};
+pub use access::{Access, NewToken};
 use async_trait::async_trait;
-pub use requests::{
-    About, Change, Changes, Download, Page, Paging, Purpose, Request, Upload, every_page,
-};
+pub use requests::{Change, Changes, Download, Page, Paging, Purpose, Request, Upload, every_page};
 
 use crate::model::{
     Filter, HistoryEntry, Operation, OperationId, Outcome, Publisher, Result, Revision, RevisionId,
@@ -23,14 +25,16 @@ pub type SharedRegistry = Arc<dyn Registry>;
 /// newest first.
 #[async_trait]
 pub trait Registry: Send + Sync {
-    fn about(&self) -> About;
+    fn about(&self) -> &About;
 
     async fn publishers(&self) -> Result<Vec<Publisher>>;
 
     async fn skills(&self, filter: &Filter, paging: &Paging) -> Result<Page<Skill>>;
 
     /// The whole catalogue in its lightest form.
-    async fn summaries(&self, paging: &Paging) -> Result<Page<Summary>>;
+    async fn summaries(&self, paging: &Paging) -> Result<Page<Summary>> {
+        self.skills(&Filter::default(), paging).await?.try_map(|skill| Ok(skill.summary()))
+    }
 
     async fn skill(&self, id: &SkillId) -> Result<Skill>;
 
@@ -53,14 +57,23 @@ pub trait Registry: Send + Sync {
 
     async fn operations(&self, paging: &Paging) -> Result<Page<Operation>>;
 
-    async fn history(&self, skill: Option<&SkillId>, paging: &Paging)
-    -> Result<Page<HistoryEntry>>;
+    async fn history(
+        &self,
+        _skill: Option<&SkillId>,
+        _paging: &Paging,
+    ) -> Result<Page<HistoryEntry>> {
+        Err(self.about().service.lacks(Feature::History))
+    }
 
     /// What changed after a sequence number. With `None`, only the number to start from.
     async fn changes(&self, after: Option<i64>) -> Result<Changes>;
 
+    fn access(&self) -> Result<&dyn Access> {
+        Err(self.about().service.lacks(Feature::Access))
+    }
+
     /// Lets go of connections. Nothing is lost if this is never called.
-    async fn close(&self);
+    async fn close(&self) {}
 
     /// Submits a change and waits for its end.
     async fn apply(&self, request: Request) -> Result<Outcome> {

@@ -1,31 +1,14 @@
 //! What goes into a registry's methods and what comes back.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Action, Code, Edit, Error, Etag, Provenance, RequestId, Result, Revision, RevisionId, Scope,
-    Skill, SkillId, Summary, Verb,
+    Action, Edit, Error, Etag, Order, Provenance, RequestId, Result, Revision, RevisionId, Skill,
+    SkillId, Summary, Verb,
 };
-
-/// Which registry this is.
-#[derive(Clone, Debug, PartialEq)]
-pub struct About {
-    /// For people, and free of secrets.
-    pub label: String,
-    pub scope: Scope,
-    pub read_only: bool,
-}
-
-impl About {
-    pub fn require_writable(&self) -> Result<()> {
-        if self.read_only {
-            let error = Error::new(Code::PermissionDenied, "the registry is open read-only");
-            return Err(error.with_hint("run without --read-only to change it"));
-        }
-        Ok(())
-    }
-}
 
 /// A change to one skill.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,11 +36,15 @@ impl Request {
 pub enum Change {
     /// Makes the skill or adds a revision. Content equal to the newest revision adds none.
     Upload(Upload),
+    /// Makes a skill that has no revision yet.
+    Create(Edit),
     Edit(Edit),
     RollBack,
     DeleteRevision(RevisionId),
     /// Deletes the skill with all its revisions.
     Delete,
+    /// Deletes the skill, unless it has revisions.
+    DeleteIfEmpty,
 }
 
 impl Change {
@@ -67,19 +54,23 @@ impl Change {
             Self::Edit(Edit { state: Some(state), default_revision: None, .. }) => {
                 Action::MoveTo(*state)
             }
-            Self::Upload(_) | Self::Edit(_) | Self::DeleteRevision(_) => Action::Edit,
+            Self::Upload(_) | Self::Create(_) | Self::Edit(_) | Self::DeleteRevision(_) => {
+                Action::Edit
+            }
             Self::RollBack => Action::RollBack,
-            Self::Delete => Action::Delete,
+            Self::Delete | Self::DeleteIfEmpty => Action::Delete,
         }
     }
 
     pub fn verb(&self) -> Verb {
         match self {
-            Self::Upload(_) => Verb::Upload,
+            Self::Upload(Upload { must_exist: None, .. }) => Verb::Upload,
+            Self::Upload(Upload { must_exist: Some(true), .. }) => Verb::Revise,
+            Self::Upload(Upload { must_exist: Some(false), .. }) | Self::Create(_) => Verb::Create,
             Self::Edit(_) => Verb::Update,
             Self::RollBack => Verb::RollBack,
             Self::DeleteRevision(_) => Verb::DeleteRevision,
-            Self::Delete => Verb::Delete,
+            Self::Delete | Self::DeleteIfEmpty => Verb::Delete,
         }
     }
 }
@@ -97,6 +88,10 @@ pub struct Upload {
     pub metadata: Edit,
     /// Makes this an operator's import of a first-party skill.
     pub provenance: Option<Provenance>,
+    /// Refuse unless the skill exists (`true`), or unless it does not (`false`).
+    pub must_exist: Option<bool>,
+    /// Add a revision even if the newest has this content.
+    pub always_revise: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,13 +104,13 @@ pub enum Purpose {
 
 #[derive(Clone, Debug)]
 pub struct Download {
-    pub skill: Skill,
-    pub revision: Revision,
+    pub skill: Arc<Skill>,
+    pub revision: Arc<Revision>,
     pub archive: Bytes,
 }
 
 /// A stretch of the change feed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
     /// Where to go on from.
     pub sequence: i64,
@@ -123,6 +118,8 @@ pub struct Changes {
     pub skills: Vec<(SkillId, Option<Summary>)>,
     /// More changes are waiting.
     pub more: bool,
+    /// Something may have changed that cannot be named, so read everything again.
+    pub reload: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -131,11 +128,26 @@ pub struct Paging {
     pub size: usize,
     /// The `next` of the page before.
     pub token: Option<String>,
+    /// For skills only.
+    pub order: Order,
 }
 
 impl Paging {
     pub fn first(size: usize) -> Self {
-        Self { size, token: None }
+        Self { size, token: None, order: Order::default() }
+    }
+
+    pub fn bad_token() -> Error {
+        Error::invalid("it is not one that this list gave").in_field("pageToken")
+    }
+
+    /// This page of a list that is all in memory.
+    pub fn cut<T>(&self, all: Vec<T>) -> Result<Page<T>> {
+        let start: usize =
+            self.token.as_deref().map_or(Ok(0), str::parse).map_err(|_| Self::bad_token())?;
+        let end = start.saturating_add(self.size.max(1));
+        let next = (end < all.len()).then(|| end.to_string());
+        Ok(Page { items: all.into_iter().take(end).skip(start).collect(), next })
     }
 }
 
@@ -146,6 +158,15 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+impl<T> Page<T> {
+    pub fn try_map<U>(self, convert: impl FnMut(T) -> Result<U>) -> Result<Page<U>> {
+        Ok(Page {
+            items: self.items.into_iter().map(convert).collect::<Result<_>>()?,
+            next: self.next,
+        })
+    }
+}
+
 /// Follows the pages of a list until it ends or has `limit` items.
 pub async fn every_page<T, F>(limit: Option<usize>, fetch: impl Fn(Paging) -> F) -> Result<Vec<T>>
 where
@@ -154,7 +175,8 @@ where
     let limit = limit.unwrap_or(usize::MAX);
     let (mut items, mut token) = (Vec::new(), None);
     while items.len() < limit {
-        let page = fetch(Paging { size: (limit - items.len()).min(2000), token }).await?;
+        let page =
+            fetch(Paging { token, ..Paging::first((limit - items.len()).min(2000)) }).await?;
         items.extend(page.items);
         token = page.next;
         if token.is_none() {

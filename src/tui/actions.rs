@@ -14,7 +14,7 @@ use super::keys::Command;
 use crate::model::lifecycle::{permit, serve};
 use crate::model::{Action, Edit, Effect as Did, Error, Outcome, Result, Revision, Summary};
 use crate::present::change;
-use crate::registry::Change;
+use crate::registry::{Change, Feature};
 use crate::text::count;
 
 /// The skills that a change applies to, and why each of the others is passed over.
@@ -95,7 +95,11 @@ impl App {
             | Command::Edit
             | Command::States => {
                 self.about.require_writable()?;
+                if command == Command::States {
+                    self.about.service.require(Feature::States)?;
+                }
                 let change = self.change_for(command)?;
+                self.about.permit(&change)?;
                 any(self.candidates(&change), &|skill| offer(skill, change.action()))
             }
             Command::Download if self.catalogue.marks.is_empty() => {

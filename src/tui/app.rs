@@ -1,6 +1,6 @@
 //! The state of the interface, and how each message changes it.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,8 +18,8 @@ use super::pages::Detail;
 use super::preview::Preview;
 use super::slot::Slot;
 use super::view::Panes;
-use crate::model::{Error, Etag, Result, Revision, RevisionId, SkillId, Summary};
-use crate::registry::{About, Changes, Page};
+use crate::model::{Code, Error, Etag, Result, Revision, RevisionId, SkillId, Summary};
+use crate::registry::{About, Changes, Feature, Page};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pane {
@@ -42,6 +42,8 @@ struct Feed {
     next_page: Option<String>,
     sequence: i64,
     in_flight: bool,
+    /// While the catalogue is read again: the skills that have been seen so far.
+    reloading: Option<HashSet<SkillId>>,
     due: bool,
 }
 
@@ -113,6 +115,12 @@ impl App {
         app
     }
 
+    /// Starts again on another registry. Keys that were typed ahead go to that one.
+    pub fn switch_to(&mut self, about: About) {
+        let old = std::mem::replace(self, Self::new(about, self.now, self.colour, None));
+        (self.last_path, self.typed_ahead) = (old.last_path, old.typed_ahead);
+    }
+
     pub fn update(&mut self, message: Message) -> Vec<Effect> {
         self.dirty |= self.shows(&message);
         self.receive(message);
@@ -174,12 +182,18 @@ impl App {
                         self.learn([detail.skill.summary()])
                     }
                     Ok(_) => {}
-                    Err(_) => self.feed.due = true,
+                    Err(error) => self.feed.due |= error.is_refusal(),
                 }
                 self.detail.fill(key, result);
             }
             Message::Inspected(key, result) => self.preview.contents.fill(key, result),
             Message::LaidOut(page, sheet) => self.preview.laid.fill(page, sheet),
+            Message::Registries(listed) => self.offer_registries(listed),
+            Message::Connected(Ok(registry)) => self.effects.push(Effect::Switch(registry)),
+            Message::Connected(Err(error)) => {
+                self.job = None;
+                self.complain("Not connected", vec![error]);
+            }
             Message::Suggested(text, suggestions) => self.suggested(text, suggestions),
             Message::Checked(number, result) => self.checked(number, result),
             Message::Progressed => self.job.iter_mut().for_each(|job| job.done += 1),
@@ -205,15 +219,23 @@ impl App {
 
     fn loaded(&mut self, (sequence, page): (Option<i64>, Page<Summary>)) {
         self.feed.sequence = sequence.unwrap_or(self.feed.sequence);
-        self.catalogue.complete = page.next.is_none();
+        self.catalogue.complete |= page.next.is_none();
         self.feed.due |= page.next.is_some();
         self.feed.next_page = page.next;
-        self.learn(page.items);
+        if let Some(seen) = &mut self.feed.reloading {
+            seen.extend(page.items.iter().map(|skill| skill.id.clone()));
+        }
+        self.catalogue.replace(page.items);
+        if let Some(seen) = self.feed.reloading.take_if(|_| self.feed.next_page.is_none()) {
+            self.catalogue.keep_only(&seen);
+        }
     }
 
-    fn polled(&mut self, Changes { sequence, skills, more }: Changes) {
+    fn polled(&mut self, Changes { sequence, skills, more, reload }: Changes) {
+        self.retry(|error| error.code == Code::Unavailable);
         self.feed.sequence = sequence;
-        self.feed.due |= more;
+        self.feed.due |= more || reload;
+        self.feed.reloading = reload.then(HashSet::new);
         if !skills.is_empty() {
             self.catalogue.merge(skills);
         }
@@ -226,9 +248,21 @@ impl App {
     /// Looks for changes now, and tries again whatever failed.
     pub(super) fn refresh(&mut self) {
         self.feed.due = true;
-        self.detail.retry();
-        self.preview.contents.retry();
-        self.preview.laid.retry();
+        self.retry(|_| true);
+    }
+
+    fn retry(&mut self, may_have_passed: fn(&Error) -> bool) {
+        self.detail.retry(may_have_passed);
+        self.preview.contents.retry(may_have_passed);
+        self.preview.laid.retry(may_have_passed);
+    }
+
+    /// As `refresh`, and a service with no change feed is read again.
+    pub(super) fn reload(&mut self) {
+        self.refresh();
+        if !self.about.service.has(Feature::History) && self.catalogue.complete {
+            self.feed.sequence = 0;
+        }
     }
 
     pub(super) fn run(&mut self, task: Task) {
@@ -248,7 +282,7 @@ impl App {
     fn reconcile(&mut self) {
         if !self.feed.in_flight && std::mem::take(&mut self.feed.due) {
             self.feed.in_flight = true;
-            self.run(match self.catalogue.complete {
+            self.run(match self.catalogue.complete && self.feed.reloading.is_none() {
                 true => Task::Poll(self.feed.sequence),
                 false => Task::Load(self.feed.next_page.clone()),
             });

@@ -88,6 +88,21 @@ impl Catalogue {
         selected.inspect(|id| _ = self.select(id));
     }
 
+    /// Takes a page of the list. It is the truth even if its etags are lower, as after a restore.
+    pub fn replace(&mut self, page: Vec<Summary>) {
+        for skill in &page {
+            if let Ok(at) = self.position(&skill.id) {
+                self.skills[at] = skill.clone();
+            }
+        }
+        self.merge(page.into_iter().map(|skill| (skill.id.clone(), Some(skill))));
+    }
+
+    pub fn keep_only(&mut self, ids: &HashSet<SkillId>) {
+        let gone = self.skills.iter().filter(|skill| !ids.contains(&skill.id));
+        self.merge(gone.map(|skill| (skill.id.clone(), None)).collect::<Vec<_>>());
+    }
+
     fn count_publishers(&mut self) {
         let private = PublisherId::private();
         let mut counts = BTreeMap::from([((false, &private), 0)]);

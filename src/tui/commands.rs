@@ -2,7 +2,7 @@
 
 use super::app::{App, Pane};
 use super::cursor::Motion;
-use super::effects::Effect;
+use super::effects::{Effect, Task};
 use super::field::{Field, Typed};
 use super::keys::{Command, Context};
 
@@ -24,7 +24,9 @@ impl App {
             return dialog.lacks_data_for(command);
         }
         match command {
-            Command::Quit | Command::Help | Command::Back | Command::Refresh => false,
+            Command::Quit | Command::Help | Command::Back | Command::Refresh | Command::Switch => {
+                false
+            }
             Command::Move(_) | Command::Search | Command::Mark if self.focus == Pane::Skills => {
                 false
             }
@@ -104,7 +106,8 @@ impl App {
             }
             Command::Mark => self.catalogue.toggle_mark(),
             Command::MarkAll => self.catalogue.toggle_all_marks(),
-            Command::Refresh => self.refresh(),
+            Command::Refresh => self.reload(),
+            Command::Switch => self.start("Reading the settings", 1, Task::ListRegistries),
             _ => self.act(command),
         }
     }

@@ -12,6 +12,7 @@ use super::dialogs::review::{self, Checked};
 use super::pages::{self, Detail, Order};
 use super::preview::Page as PreviewPage;
 use crate::blocking;
+use crate::connect::{Connection, Remotes};
 use crate::model::{Etag, Outcome, Result, RevisionId, SkillId, Summary};
 use crate::package::Contents;
 use crate::present::Sheet;
@@ -25,8 +26,18 @@ use crate::workflow::{inspect, save};
 const FIRST_PAGE: usize = 200;
 const LATER_PAGES: usize = 4000;
 
+/// What tasks work on.
+#[derive(Clone)]
+pub struct World {
+    pub registry: SharedRegistry,
+    /// As it was at the start.
+    pub connection: Connection,
+}
+
 pub enum Effect {
     Run(Task),
+    /// Use this registry from now on.
+    Switch(SharedRegistry),
     Copy(String),
     /// Hands the terminal to the user's editor, at a line of a file.
     EditFile(PathBuf, usize),
@@ -42,6 +53,8 @@ pub enum Task {
     Fetch(SkillId, Etag),
     Inspect(SkillId, RevisionId),
     LayOut(Order),
+    ListRegistries,
+    Connect(String),
     Suggest(String),
     /// Validates a path for the review with this number.
     Check(u64, PathBuf),
@@ -65,6 +78,8 @@ pub enum Message {
     Fetched((SkillId, Etag), Result<Arc<Detail>>),
     Inspected((SkillId, RevisionId), Result<Arc<Contents>>),
     LaidOut(PreviewPage, Result<Sheet>),
+    Registries(Result<Vec<(String, String)>>),
+    Connected(Result<SharedRegistry>),
     Suggested(String, Vec<Suggestion>),
     Checked(u64, Result<Checked>),
     /// One more item of the running task is done.
@@ -78,7 +93,8 @@ pub enum Message {
 
 impl Task {
     /// Does the work, and calls `report` with each message that comes of it.
-    pub async fn run(self, shared: SharedRegistry, report: impl Fn(Message) + Send + Sync) {
+    pub async fn run(self, world: World, report: impl Fn(Message) + Send + Sync) {
+        let World { registry: shared, connection } = world;
         let registry = &*shared;
         let progressed = || report(Message::Progressed);
         let message = match self {
@@ -93,6 +109,12 @@ impl Task {
             }
             Self::LayOut(order) => {
                 Message::LaidOut(order.page.clone(), pages::lay_out(registry, order).await)
+            }
+            Self::ListRegistries => {
+                Message::Registries(blocking(|| Remotes::load().map(|all| all.listed())).await)
+            }
+            Self::Connect(name) => {
+                Message::Connected(async { connection.redirected(&name)?.open().await }.await)
             }
             Self::Suggest(text) => {
                 Message::Suggested(text.clone(), blocking(move || path::suggest(&text)).await)
@@ -134,7 +156,7 @@ async fn load(
         None => (Some(registry.changes(None).await?.sequence), FIRST_PAGE),
         Some(_) => (None, LATER_PAGES),
     };
-    Ok((sequence, registry.summaries(&Paging { size, token }).await?))
+    Ok((sequence, registry.summaries(&Paging { token, ..Paging::first(size) }).await?))
 }
 
 async fn fetch(registry: &dyn Registry, id: &SkillId) -> Result<Arc<Detail>> {

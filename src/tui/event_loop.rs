@@ -12,18 +12,20 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
 use super::app::App;
-use super::effects::{Effect, Message};
+use super::effects::{Effect, Message, World};
 use super::terminal::{self, Batch, Screen};
+use crate::connect::Connection;
 use crate::model::{Error, Result};
-use crate::registry::SharedRegistry;
 
 /// A frame waits this long for the data that it should show, so that "Loading" does not flicker.
 const FRAME_PATIENCE: Duration = Duration::from_millis(6);
 const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(30);
 
 /// Runs the interface until the user quits. With `upload`, it starts by reviewing that path.
-pub async fn run(registry: SharedRegistry, upload: Option<PathBuf>) -> Result<()> {
-    let ended = drive(&registry, upload).await;
+pub async fn run(connection: Connection, upload: Option<PathBuf>) -> Result<()> {
+    let mut world = World { registry: connection.open().await?, connection };
+    let ended = drive(&mut world, upload).await;
+    let registry = world.registry;
     // A task that is stuck on the database must not keep the user waiting.
     let _ = tokio::time::timeout(Duration::from_secs(1), registry.close()).await;
     ended.map_err(|cause| Error::unable("use the terminal", cause))
@@ -33,13 +35,13 @@ fn window_size() -> io::Result<Message> {
     crossterm::terminal::size().map(|(width, height)| Message::Input(Event::Resize(width, height)))
 }
 
-async fn drive(registry: &SharedRegistry, upload: Option<PathBuf>) -> io::Result<()> {
+async fn drive(world: &mut World, upload: Option<PathBuf>) -> io::Result<()> {
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut app = App::new(registry.about(), Timestamp::now(), colour, upload);
-    let mut stop = pin!(terminal::stop_signal()?);
+    let mut app = App::new(world.registry.about().clone(), Timestamp::now(), colour, upload);
+    let mut stop = pin!(crate::stop_signal()?);
     let mut screen = Screen::open()?;
     let mut input = terminal::read_input();
-    let (sender, mut results) = mpsc::unbounded_channel();
+    let (mut sender, mut results) = mpsc::unbounded_channel();
     let [mut seconds, mut spins] =
         [1000, 100].map(|period| interval(Duration::from_millis(period)));
     for timer in [&mut seconds, &mut spins] {
@@ -57,7 +59,7 @@ async fn drive(registry: &SharedRegistry, upload: Option<PathBuf>) -> io::Result
                     Effect::Run(task) => {
                         let sender = sender.clone();
                         tokio::spawn(
-                            task.run(registry.clone(), move |message| drop(sender.send(message))),
+                            task.run(world.clone(), move |message| drop(sender.send(message))),
                         );
                     }
                     Effect::Copy(text) => screen.copy(&text)?,
@@ -73,6 +75,14 @@ async fn drive(registry: &SharedRegistry, upload: Option<PathBuf>) -> io::Result
                     }
                     Effect::Suspend => {
                         inbox.push_back(screen.suspend().and_then(|()| window_size())?)
+                    }
+                    // With a new channel, no answer from the old registry reaches the new screen.
+                    Effect::Switch(registry) => {
+                        world.registry = registry;
+                        (sender, results) = mpsc::unbounded_channel();
+                        inbox.retain(|message| matches!(message, Message::Input(_)));
+                        app.switch_to(world.registry.about().clone());
+                        inbox.push_front(window_size()?);
                     }
                     Effect::Quit => return Ok(()),
                 }

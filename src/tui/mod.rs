@@ -21,6 +21,6 @@ mod terminal;
 mod view;
 
 pub use app::App;
-pub use effects::{Effect, Message, Task};
+pub use effects::{Effect, Message, Task, World};
 pub use event_loop::run;
 pub use keys::reference as key_reference;

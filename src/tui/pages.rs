@@ -62,7 +62,7 @@ pub async fn lay_out(registry: &dyn Registry, order: Order) -> Result<Sheet> {
             Some((base, _)) if tab == Tab::Diff => Some(inspect(registry, id, base).await?),
             _ => None,
         };
-    let scope = registry.about().scope;
+    let scope = registry.about().scope.clone();
     blocking(move || compose(&order, &scope, &history, base.as_ref())).await
 }
 
@@ -80,10 +80,14 @@ fn compose(
         (Tab::History, _) => history_page(&mut sheet, history),
         (Tab::Details, shown) => {
             describe::skill(&mut sheet, &detail.skill, scope);
-            if let Some((revision, contents)) = shown {
-                describe::revision(&mut sheet, revision, contents.document.tokens);
-                contents.findings.iter().for_each(|it| findings::finding(&mut sheet, it, None));
-            }
+            let contents = shown.map(|(_, contents)| contents);
+            revision.inspect(|it| {
+                describe::revision(&mut sheet, it, contents.map(|it| it.document.tokens))
+            });
+            contents
+                .iter()
+                .flat_map(|it| &it.findings)
+                .for_each(|it| findings::finding(&mut sheet, it, None));
         }
         (_, None) => sheet.push(Span::styled("This skill has no revisions.", theme::QUIET)),
         (Tab::Skill, Some((revision, contents))) if !page.view.raw => {
@@ -109,7 +113,7 @@ fn compose(
 }
 
 fn skill_page(sheet: &mut Sheet, skill: &Skill, revision: &Revision, contents: &Contents) {
-    if let Some(notice) = describe::deprecation(skill) {
+    if let Some(notice) = skill.deprecation_notice() {
         sheet.push_text(&notice, theme::CAUTION.bold());
         sheet.gap();
     }

@@ -61,6 +61,7 @@ pub struct Preview {
     pub current_match: usize,
     /// The page that `scroll` and `matches` are about.
     page: Option<Page>,
+    etag: Option<Etag>,
 }
 
 impl Preview {
@@ -69,7 +70,12 @@ impl Preview {
     }
 
     pub fn error(&self) -> Option<&Error> {
-        self.contents.error().or(self.laid.error())
+        self.contents.error().filter(|_| self.needs_contents()).or(self.laid.error())
+    }
+
+    /// Details and history can be shown to someone who may not read the files.
+    fn needs_contents(&self) -> bool {
+        !matches!(self.view.tab, Tab::Details | Tab::History)
     }
 
     pub fn is_pending(&self) -> bool {
@@ -93,6 +99,11 @@ impl Preview {
         let mut tasks = Vec::new();
         let stored = selected
             .and_then(|(detail, revision)| Some((detail.skill.id.clone(), revision?.clone())));
+        // Files that were refused may be given now that the skill has changed.
+        let etag = selected.map(|(detail, _)| detail.skill.etag);
+        if std::mem::replace(&mut self.etag, etag) != etag {
+            self.contents.retry(Error::is_refusal);
+        }
         tasks.extend(
             self.contents.want(stored).map(|(skill, revision)| Task::Inspect(skill, revision)),
         );
@@ -101,7 +112,9 @@ impl Preview {
             self.view.file.take_if(|path| contents.file(path).is_none());
             self.files.settle(contents.files.len(), height);
         }
-        let ready = selected.filter(|(_, revision)| revision.is_none() || contents.is_some());
+        let can_do_without = self.contents.error().is_some() && !self.needs_contents();
+        let ready = selected
+            .filter(|(_, revision)| revision.is_none() || contents.is_some() || can_do_without);
         let order = ready.filter(|_| self.file_list().is_none()).map(|(detail, revision)| {
             let (skill, etag) = (detail.skill.id.clone(), detail.skill.etag);
             let page =

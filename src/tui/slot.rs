@@ -49,7 +49,8 @@ impl<K: Clone + PartialEq, V> Slot<K, V> {
         self.wanted.is_some() && self.result().is_none()
     }
 
-    pub fn retry(&mut self) {
-        self.fetched.take_if(|(_, result)| result.is_err());
+    /// Tries again if the fetch failed with an error of which `may_have_passed` is true.
+    pub fn retry(&mut self, may_have_passed: fn(&Error) -> bool) {
+        self.fetched.take_if(|(_, result)| result.as_ref().is_err_and(may_have_passed));
     }
 }

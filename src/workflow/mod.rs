@@ -1,5 +1,6 @@
 //! Jobs of several steps over a `Registry`, shared by the commands and the screens.
 
+pub mod copy;
 mod files;
 pub mod publish;
 mod resolve;

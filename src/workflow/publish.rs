@@ -64,14 +64,24 @@ impl Item {
     /// A refusal belongs to this package alone. Any other error ends the run.
     fn settle(mut self, result: Result<()>) -> Result<Self> {
         match result {
-            Err(error) if error.is_refusal() => self.refuse(Rule::Refused, error),
+            Err(error) if !error.ends_a_batch() => self.refuse(Rule::Refused, error),
             other => other?,
         }
         Ok(self)
     }
 
-    fn digest(&self) -> Option<&Digest> {
-        self.report.package.as_ref().map(|package| package.content_digest())
+    /// Google keeps no content digest, but packing is repeatable, so the archives' hashes will do.
+    async fn is_held_by(&self, registry: &dyn Registry, revision: &Revision) -> Result<bool> {
+        let (Some(id), Some(package)) = (&self.id, &self.report.package) else { return Ok(false) };
+        let sha256 = match revision {
+            Revision { content_digest: Some(digest), .. } => {
+                return Ok(digest == package.content_digest());
+            }
+            Revision { sha256: None, .. } => registry.revision(id, &revision.id).await?.sha256,
+            _ => revision.sha256.clone(),
+        };
+        let package = package.clone();
+        Ok(sha256 == Some(Digest::of(&blocking(move || package.archive()).await?)))
     }
 
     /// `created`, `revised`, `unchanged` or `refused`.
@@ -92,7 +102,7 @@ pub fn plan(
     packages: Vec<PathBuf>,
     options: Arc<Options>,
 ) -> impl Stream<Item = Result<Item>> + Send {
-    let validator = Arc::new(Validator::default());
+    let validator = Arc::new(Validator::new(registry.about().service.limits()));
     let mut claimed = HashMap::new();
     stream::iter(packages)
         .map(move |path| {
@@ -154,10 +164,14 @@ async fn look_up(registry: &dyn Registry, item: &mut Item, options: &Options) ->
     permit(&skill.summary(), Action::Edit)?;
     skill.require_provenance(options.provenance.as_ref())?;
     let newest = registry.revisions(id, &Paging::first(1)).await?.items.pop();
-    item.revision = newest.filter(|newest| Some(&newest.content_digest) == item.digest());
+    if let Some(newest) = newest
+        && item.is_held_by(registry, &newest).await?
+    {
+        item.revision = Some(newest);
+    }
     if let (None, Some(chosen)) = (&item.revision, &options.revision)
         && let Some(taken) = Error::optional(registry.revision(id, chosen).await)?
-        && Some(&taken.content_digest) != item.digest()
+        && !item.is_held_by(registry, &taken).await?
     {
         return Err(revision_taken(id, chosen));
     }
@@ -221,6 +235,7 @@ async fn upload(registry: &dyn Registry, item: &mut Item, options: &Options) -> 
         serve: options.serve,
         metadata,
         provenance: options.provenance.clone(),
+        ..Upload::default()
     };
     let seen = item.skill.as_ref().map_or(Etag::ABSENT, |skill| skill.etag);
     let if_match = options.as_planned.then_some(seen);

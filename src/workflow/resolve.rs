@@ -1,29 +1,41 @@
 //! From what a person typed to the skill they mean.
 
-use crate::model::{Error, Provenance, Result, Skill, SkillRef, Summary};
+use crate::model::{Code, Error, Provenance, Result, Skill, SkillRef, Summary};
 use crate::registry::{Registry, every_page};
 use crate::text::nearest;
 
 /// A full ID wins, then `private-{id}`. Failing both, the error suggests the nearest.
 pub async fn resolve(registry: &dyn Registry, reference: &SkillRef) -> Result<Skill> {
-    let own = registry.about().scope;
-    if let Some(scope) = reference.scope.as_ref().filter(|scope| **scope != own) {
+    let own = &registry.about().scope;
+    if let Some(scope) = reference.scope.as_ref().filter(|scope| *scope != own) {
         let hint = format!("add --project {} --location {}", scope.project, scope.location);
         return Err(Error::not_found(format!("that skill is in {scope}, and this is {own}"))
             .with_hint(hint));
     }
+    let mut denial = None;
     for id in &reference.candidates {
-        let Some(skill) = Error::optional(registry.skill(id).await)? else { continue };
+        let skill = match registry.skill(id).await {
+            Ok(skill) => skill,
+            // A caller from another project may get some IDs, and is refused all others.
+            Err(error) if error.code == Code::PermissionDenied => {
+                denial = Some(error);
+                continue;
+            }
+            // Google answers so for an ID that has no publisher's prefix.
+            Err(error) if matches!(error.code, Code::NotFound | Code::InvalidArgument) => continue,
+            Err(error) => return Err(error),
+        };
         let origin = reference
             .origin
             .clone()
             .map(|(publisher, namespace)| Provenance { publisher, namespace });
         if origin.is_some() && origin != skill.provenance {
-            let hint = format!("did you mean {}?", skill.urn(&own));
+            let hint = format!("did you mean {}?", skill.urn(own));
             return Err(Error::not_found("there is no skill with that URN").with_hint(hint));
         }
         return Ok(skill);
     }
+    denial.map_or(Ok(()), Err)?;
     let typed = reference.candidates.first().map_or("", |id| id.as_str());
     let catalogue =
         every_page(None, |paging| async move { registry.summaries(&paging).await }).await?;
@@ -31,7 +43,7 @@ pub async fn resolve(registry: &dyn Registry, reference: &SkillRef) -> Result<Sk
         Some(skill) => format!("did you mean {}?", skill.id),
         None => "`skillreg list` shows the skills".to_owned(),
     };
-    Err(Error::not_found(format!("there is no skill {typed}")).with_hint(hint))
+    Err(Error::no_skill(&typed).with_hint(hint))
 }
 
 fn suggestion<'a>(typed: &str, catalogue: &'a [Summary]) -> Option<&'a Summary> {

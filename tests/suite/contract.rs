@@ -67,7 +67,7 @@ async fn a_new_skill_is_disabled_and_can_be_inspected(fixture: Fixture) {
     let archive = registry.download(&skill.id, None, Purpose::Inspect).await.unwrap().archive;
     assert_eq!(archive, skill_zip("notes", "One."), "stored byte for byte");
     assert_eq!(
-        (Digest::of(&archive), archive.len() as u64),
+        (Some(Digest::of(&archive)), archive.len() as u64),
         (revision.sha256, revision.size_bytes)
     );
 }
@@ -141,7 +141,7 @@ async fn a_decommissioned_skill_can_only_be_inspected_and_deleted(fixture: Fixtu
         Edit { deprecation_reason: Some("Use memos.".into()), ..Edit::move_to(Deprecated) };
     registry.edit("notes", reason).await.unwrap();
     let served = registry.download(&id("notes"), None, Purpose::Serve).await.unwrap();
-    assert_eq!(served.skill.deprecation_reason.unwrap(), "Use memos.");
+    assert_eq!(served.skill.deprecation_reason.as_ref().unwrap(), "Use memos.");
     registry.move_to("notes", Decommissioned).await.unwrap();
     let upload = Change::Upload(upload_of("notes", "Two."));
     for change in [upload, Change::Edit(labelled("a", "b")), delete("rev-1"), Change::RollBack] {
@@ -236,7 +236,7 @@ async fn a_stale_change_is_refused_and_says_what_changed(fixture: Fixture) {
     {
         let refusal = registry.apply(Request::as_seen(&seen, change)).await.unwrap_err();
         assert_eq!(refusal.code, Code::Aborted);
-        assert_has(refusal, "state ACTIVE → DISABLED (by author)");
+        assert_has(refusal, "state ACTIVE → DISABLED (by author");
     }
     let as_new = Request { if_match: Some(Etag::ABSENT), ..Request::new(seen.id, upload) };
     assert_eq!(registry.apply(as_new).await.unwrap_err().code, Code::Aborted);
@@ -303,7 +303,7 @@ async fn lists_are_filtered_and_paged(fixture: Fixture) {
         }
         assert_eq!(seen, all);
     }
-    let forged = Paging { size: 1, token: Some("' OR 1".into()) };
+    let forged = Paging { token: Some("' OR 1".into()), ..Paging::first(1) };
     assert_eq!(registry.summaries(&forged).await.unwrap_err().code, Code::InvalidArgument);
 }
 

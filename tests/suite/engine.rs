@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use skillreg::engine::{Database, Engine, Timing};
+use skillreg::engine::{Database, Engine, Options};
 use skillreg::model::{Code, Effect, State};
 use skillreg::registry::{Change, Paging, Request, Upload};
 use sqlx::{AnyConnection, Connection, Executor};
 
 use crate::support::archives::{noise, zip};
-use crate::support::registries::{Client, Fixture, id, now, timing};
+use crate::support::registries::{Client, Fixture, id, now, options};
 use crate::support::sandbox::{Run, Sandbox};
 use crate::support::{assert_has, skill_md};
 
-crate::on_every_registry![
+crate::on_both_databases![
     a_slow_upload_is_acknowledged_and_ends,
     an_upload_whose_process_died_is_taken_up,
     a_disable_holds_for_every_process,
@@ -26,8 +26,8 @@ fn slow_upload(name: &str) -> Request {
     Request::new(id("notes"), Change::Upload(Upload { archive, ..Upload::default() }))
 }
 
-fn impatient() -> Timing {
-    Timing { patience: Duration::ZERO, ..timing() }
+fn impatient() -> Options {
+    Options { patience: Duration::ZERO, ..options() }
 }
 
 async fn tamper(fixture: &Fixture, sql: &'static str) {
@@ -60,7 +60,7 @@ async fn an_upload_whose_process_died_is_taken_up(fixture: Fixture) {
     let meanwhile = fixture.client().await.operation(&operation.id).await.unwrap();
     assert_eq!(meanwhile.result, None, "its lease still runs");
 
-    let later = Timing { clock: || now() + SignedDuration::from_mins(1), ..timing() };
+    let later = Options { clock: || now() + SignedDuration::from_mins(1), ..options() };
     let registry = fixture.reopen(later).await;
     let ended = registry.operation(&operation.id).await.unwrap().result.unwrap();
     assert_eq!(ended.unwrap().effect, Effect::Created);
@@ -68,7 +68,7 @@ async fn an_upload_whose_process_died_is_taken_up(fixture: Fixture) {
 }
 
 async fn a_disable_holds_for_every_process(fixture: Fixture) {
-    let (first, second) = (fixture.client().await, fixture.reopen(timing()).await);
+    let (first, second) = (fixture.client().await, fixture.reopen(options()).await);
     first.serve("notes", "One.").await;
     second.served("notes").await.unwrap();
     first.move_to("notes", State::Disabled).await.unwrap();
@@ -84,7 +84,7 @@ async fn a_damaged_archive_is_not_served(fixture: Fixture) {
 
 async fn a_newer_format_is_refused(fixture: Fixture) {
     tamper(&fixture, "UPDATE _sqlx_migrations SET version = version + 100").await;
-    let refusal = Engine::open(&fixture.database, timing()).await.err().unwrap();
+    let refusal = Engine::open(&fixture.database, options()).await.err().unwrap();
     assert_has(refusal.hint.unwrap(), "upgrade skillreg");
 }
 

@@ -4,13 +4,17 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers should fail as its own body does")]
 
+mod access;
+mod clients;
 mod commands;
 mod contract;
 mod docs;
 mod engine;
 mod lifecycle;
 mod packages;
+mod remotes;
 mod screens;
+mod server;
 mod support;
 #[cfg(unix)]
 mod terminal;

@@ -158,7 +158,7 @@ async fn others_changes_appear_and_a_stale_action_is_refused() {
 async fn typing_ahead_acts_on_the_whole_catalogue() {
     let (_fixture, registry) = catalogue().await;
     let mut screen = Screen::open(&registry, 80, 24).await;
-    screen.app = App::new(registry.about(), now(), true, None);
+    screen.app = App::new(registry.about().clone(), now(), true, None);
     let keys = "/ w k l y Enter a Enter".split(' ').map(|name| Event::Key(key(name)));
     screen.send([Event::Resize(80, 24)].into_iter().chain(keys).map(Message::Input)).await;
     assert_eq!(registry.get("weekly-report").await.state, State::Active);
@@ -168,7 +168,7 @@ async fn typing_ahead_acts_on_the_whole_catalogue() {
 async fn loading_failed_and_empty_are_three_screens() {
     let (_fixture, registry) = catalogue().await;
     let mut screen = Screen::open(&registry, 80, 24).await;
-    screen.app = App::new(registry.about(), now(), true, None);
+    screen.app = App::new(registry.about().clone(), now(), true, None);
     screen.app.update(Message::Input(Event::Resize(80, 24)));
     screen.press("/").await;
     assert_lacks(screen.write("zzz").await, "No skill matches");
@@ -250,7 +250,7 @@ async fn only_the_terminals_own_colours_are_used() {
         [Color::Reset, Color::Red, Color::Green, Color::Yellow, Color::Magenta, Color::Cyan];
     for (colour, allowed) in [(true, &palette[..]), (false, &palette[..1])] {
         for keys in EVERY_SCREEN {
-            let app = App::new(registry.about(), now(), colour, None);
+            let app = App::new(registry.about().clone(), now(), colour, None);
             let mut screen = Screen::of(app, &registry, 160, 45).await;
             assert!(screen.style_of("›incident").add_modifier.contains(Modifier::REVERSED));
             screen.press(keys).await;

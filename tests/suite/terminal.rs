@@ -103,8 +103,7 @@ fn a_signal_gives_the_terminal_back() {
         let sandbox = Sandbox::new();
         let mut terminal = Terminal::start(&sandbox, "", "");
         let process = terminal.shows("Publishers").child.process_id().unwrap();
-        let kill = format!("kill {signal} {process}");
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        crate::support::sandbox::signal(process, signal);
         terminal.ends_restored();
     }
 }

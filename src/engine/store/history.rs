@@ -4,20 +4,20 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
 
 use super::{
-    Key, from_json, numbered_page, parsed, parsed_if_set, rows_to_fetch, skills, start_below, time,
-    to_json,
+    Key, damaged, from_json, numbered_page, parsed, parsed_if_set, rows_to_fetch, skills,
+    start_below, time, to_json,
 };
-use crate::model::{HistoryEntry, Result, RevisionId, Scope, SkillId};
+use crate::model::{HistoryEntry, Result, RevisionId, Scope, SkillId, Subject};
 use crate::registry::{Changes, Page, Paging};
 
 const CHANGES_AT_ONCE: i64 = 2000;
 
-pub async fn append(db: &mut AnyConnection, key: &Key<'_>, entry: &HistoryEntry) -> Result<()> {
-    key.query(
-        "INSERT INTO history (scope, skill, sequence, revision, time, actor, effect, fields_before, fields_after)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-    )
-    .bind(entry.sequence)
+pub async fn append(db: &mut AnyConnection, scope: &str, entry: &HistoryEntry) -> Result<()> {
+    let (kind, subject) = entry.subject.parts();
+    sqlx::query(
+        "INSERT INTO history (scope, kind, subject, sequence, revision, time, actor, effect, fields_before, fields_after)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+).bind(scope).bind(kind).bind(subject).bind(entry.sequence)
     .bind(entry.revision.as_ref().map(RevisionId::as_str))
     .bind(entry.time.as_microsecond())
     .bind(entry.actor.as_str())
@@ -29,26 +29,55 @@ pub async fn append(db: &mut AnyConnection, key: &Key<'_>, entry: &HistoryEntry)
     Ok(())
 }
 
+/// Changes to tokens and policies are left out, unless `with_access`.
 pub async fn list(
     db: &mut AnyConnection,
     scope: &Scope,
     skill: Option<&SkillId>,
+    with_access: bool,
     paging: &Paging,
 ) -> Result<Page<HistoryEntry>> {
     let query = match skill {
         Some(id) => Key::new(scope, id).query(
-            "SELECT * FROM history WHERE scope = $1 AND skill = $2 AND sequence < $3
-             ORDER BY sequence DESC LIMIT $4",
+            "SELECT * FROM history WHERE scope = $1 AND subject = $2 AND kind = 'skill'
+             AND ($3 = 1 OR effect <> 'access-changed')
+             AND sequence < $4 ORDER BY sequence DESC LIMIT $5",
         ),
         // Appending '' keeps the planner on the primary key, which is already in order.
         None => sqlx::query(
-            "SELECT * FROM history WHERE scope || '' IN ($1, '') AND sequence < $2
-             ORDER BY sequence DESC LIMIT $3",
+            "SELECT * FROM history WHERE scope || '' IN ($1, '')
+             AND ($2 = 1 OR (effect <> 'access-changed' AND kind <> 'token'))
+             AND sequence < $3 ORDER BY sequence DESC LIMIT $4",
         )
         .bind(scope.to_string()),
     };
-    let rows = query.bind(start_below(paging)?).bind(rows_to_fetch(paging)).fetch_all(db).await?;
+    let rows = query
+        .bind(i64::from(with_access))
+        .bind(start_below(paging)?)
+        .bind(rows_to_fetch(paging))
+        .fetch_all(db)
+        .await?;
     numbered_page(rows, paging, entry)
+}
+
+fn subject(row: &AnyRow) -> Result<Subject> {
+    Subject::parse(row.try_get("kind")?, row.try_get("subject")?).map_err(damaged)
+}
+
+/// What changed in any scope, after one sequence number and up to another: when, where and what.
+pub async fn touched(
+    db: &mut AnyConnection,
+    (after, up_to): (i64, i64),
+    limit: usize,
+) -> Result<Vec<(i64, String, Subject)>> {
+    let query = sqlx::query(
+        "SELECT sequence, scope, kind, subject FROM history WHERE sequence > $1 AND sequence <= $2
+         ORDER BY sequence LIMIT $3",
+    );
+    let rows = query.bind(after).bind(up_to).bind(limit as i64).fetch_all(db).await?;
+    rows.iter()
+        .map(|row| Ok((row.try_get("sequence")?, row.try_get("scope")?, subject(row)?)))
+        .collect()
 }
 
 fn entry(row: &AnyRow) -> Result<HistoryEntry> {
@@ -57,7 +86,7 @@ fn entry(row: &AnyRow) -> Result<HistoryEntry> {
         time: time(row.try_get("time")?)?,
         actor: row.try_get("actor")?,
         effect: parsed(row, "effect")?,
-        skill: parsed(row, "skill")?,
+        subject: subject(row)?,
         revision: parsed_if_set(row, "revision")?,
         before: from_json(row, "fields_before")?,
         after: from_json(row, "fields_after")?,
@@ -72,19 +101,19 @@ pub async fn changes(
     up_to: i64,
 ) -> Result<Changes> {
     let query = sqlx::query(
-        "SELECT sequence, skill, id, publisher, state, default_revision, previous_default, etag
-         FROM history LEFT JOIN skills ON skills.scope = history.scope AND skills.id = history.skill
-         WHERE history.scope || '' IN ($1, '') AND sequence > $2 AND sequence <= $3
+        "SELECT sequence, subject, id, publisher, state, default_revision, previous_default, etag
+         FROM history LEFT JOIN skills ON skills.scope = history.scope AND skills.id = history.subject
+         WHERE history.scope || '' IN ($1, '') AND kind = 'skill' AND sequence > $2 AND sequence <= $3
          ORDER BY sequence LIMIT $4",
     );
     let query = query.bind(scope.to_string()).bind(after).bind(up_to).bind(CHANGES_AT_ONCE);
     let rows = query.fetch_all(db).await?;
     let read = |row: &AnyRow| {
         let exists = row.try_get::<Option<&str>, _>("id")?.is_some();
-        Ok((parsed(row, "skill")?, exists.then(|| skills::summary(row)).transpose()?))
+        Ok((parsed(row, "subject")?, exists.then(|| skills::summary(row)).transpose()?))
     };
     let cut_at =
         rows.get(CHANGES_AT_ONCE as usize - 1).map(|row| row.try_get("sequence")).transpose()?;
     let skills = rows.iter().map(read).collect::<Result<_>>()?;
-    Ok(Changes { sequence: cut_at.unwrap_or(up_to), skills, more: cut_at.is_some() })
+    Ok(Changes { sequence: cut_at.unwrap_or(up_to), skills, more: cut_at.is_some(), reload: false })
 }

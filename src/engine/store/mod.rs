@@ -1,10 +1,13 @@
 //! The SQL, written once for SQLite and PostgreSQL. It stores what it is given and decides nothing.
 
+mod filter;
 pub mod history;
 mod open;
 pub mod operations;
 pub mod revisions;
 pub mod skills;
+pub mod tokens;
+mod write;
 
 use jiff::Timestamp;
 pub use open::Database;
@@ -12,8 +15,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, AnyPool, Row, Transaction};
-use tokio::sync::{Mutex, MutexGuard};
+use sqlx::{Any, AnyPool, Row, SqlSafeStr};
+use tokio::sync::Mutex;
+pub use write::Write;
 
 use crate::model::{Code, Error, Result, Scope, SkillId};
 use crate::registry::{Page, Paging};
@@ -25,15 +29,21 @@ const SHARED: &str = "";
 pub struct Store {
     pool: AnyPool,
     /// Writers of one process queue here, because SQLite makes them sleep and try again.
-    turn: Mutex<()>,
+    turn: Mutex<Option<write::Batch>>,
 }
 
-/// A transaction that no other writer, in any process, overlaps. Dropping it undoes it.
-pub struct Write<'a> {
-    transaction: Transaction<'static, Any>,
-    /// Higher than that of every earlier write.
+/// A point in one registry's life.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Moment {
+    pub identity: i64,
     pub sequence: i64,
-    _turn: MutexGuard<'a, ()>,
+}
+
+impl Moment {
+    /// Whether the history leads from `earlier` to this.
+    pub fn follows(self, earlier: Self) -> bool {
+        self.identity == earlier.identity && self.sequence >= earlier.sequence
+    }
 }
 
 impl Store {
@@ -41,17 +51,10 @@ impl Store {
         Ok(self.pool.acquire().await?)
     }
 
-    pub async fn write(&self) -> Result<Write<'_>> {
-        let turn = self.turn.lock().await;
-        let mut transaction = self.pool.begin().await?;
-        let next =
-            sqlx::query_scalar("UPDATE registry SET sequence = sequence + 1 RETURNING sequence");
-        let sequence = next.fetch_one(&mut *transaction).await?;
-        Ok(Write { transaction, sequence, _turn: turn })
-    }
-
-    pub async fn sequence(&self) -> Result<i64> {
-        Ok(sqlx::query_scalar("SELECT sequence FROM registry").fetch_one(&self.pool).await?)
+    pub async fn moment(&self) -> Result<Moment> {
+        let query = sqlx::query_as("SELECT identity, sequence FROM registry");
+        let (identity, sequence) = query.fetch_one(&self.pool).await?;
+        Ok(Moment { identity, sequence })
     }
 
     pub async fn bundled_edition(&self) -> Result<i64> {
@@ -64,10 +67,6 @@ impl Store {
 }
 
 impl Write<'_> {
-    pub fn db(&mut self) -> &mut AnyConnection {
-        &mut self.transaction
-    }
-
     pub async fn set_bundled_edition(&mut self, edition: i64) -> Result<()> {
         let raise =
             sqlx::query("UPDATE registry SET bundled_edition = $1 WHERE bundled_edition < $1");
@@ -75,24 +74,29 @@ impl Write<'_> {
         Ok(())
     }
 
-    pub async fn commit(self) -> Result<()> {
-        Ok(self.transaction.commit().await?)
+    /// Makes this a registry that no cache or index has seen.
+    pub async fn renew_identity(&mut self) -> Result<()> {
+        let identity = uuid::Uuid::new_v4().as_u64_pair().1 as i64;
+        sqlx::query("UPDATE registry SET identity = $1").bind(identity).execute(self.db()).await?;
+        Ok(())
     }
 }
 
 /// Where a skill's rows are.
-pub struct Key<'a> {
-    scope: String,
-    pub id: &'a SkillId,
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub scope: String,
+    pub id: SkillId,
 }
 
-impl<'a> Key<'a> {
-    pub fn new(scope: &Scope, id: &'a SkillId) -> Self {
-        Self { scope: if id.is_private() { scope.to_string() } else { SHARED.to_owned() }, id }
+impl Key {
+    pub fn new(scope: &Scope, id: &SkillId) -> Self {
+        let scope = if id.is_private() { scope.to_string() } else { SHARED.to_owned() };
+        Self { scope, id: id.clone() }
     }
 
     /// A query with this key as `$1` and `$2`.
-    fn query(&self, sql: &'static str) -> Query {
+    fn query(&self, sql: impl SqlSafeStr) -> Query {
         sqlx::query(sql).bind(self.scope.clone()).bind(self.id.to_string())
     }
 }
@@ -127,16 +131,16 @@ fn from_json<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T> {
     serde_json::from_str(row.try_get(column)?).map_err(damaged)
 }
 
+fn sized_record<T: DeserializeOwned>(row: &AnyRow) -> Result<(T, usize)> {
+    Ok((from_json(row, "record")?, row.try_get::<&str, _>("record")?.len()))
+}
+
 fn to_json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|cause| Error::new(Code::Internal, cause.to_string()))
 }
 
 fn time(microseconds: i64) -> Result<Timestamp> {
     Timestamp::from_microsecond(microseconds).map_err(damaged)
-}
-
-fn bad_token() -> Error {
-    Error::invalid("the page token is not one that this list gave")
 }
 
 /// One more than the page holds, to learn whether another page follows.
@@ -146,7 +150,10 @@ fn rows_to_fetch(paging: &Paging) -> i64 {
 
 /// The number that a page of a newest-first list starts below.
 fn start_below(paging: &Paging) -> Result<i64> {
-    paging.token.as_ref().map_or(Ok(i64::MAX), |token| token.parse().map_err(|_| bad_token()))
+    paging
+        .token
+        .as_ref()
+        .map_or(Ok(i64::MAX), |token| token.parse().map_err(|_| Paging::bad_token()))
 }
 
 fn page<T>(

@@ -1,6 +1,5 @@
 //! Opens a database, making or migrating it as needed.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, Connection, Executor, SqlSafeStr};
 
 use super::Store;
+use crate::files;
 use crate::model::{Code, Error, Result};
 
 /// Only ever added to. A registry's format version is the number of these that it has run.
@@ -57,16 +57,16 @@ async fn open_sqlite(folder: &Path, options: AnyPoolOptions) -> Result<AnyPool> 
     let unable = |cause: &dyn std::fmt::Display| {
         Error::unable(format!("open the registry in {}", folder.display()), cause)
     };
-    let file = create_privately(folder).map_err(|cause| unable(&cause))?;
+    let file = files::create_private_folder(folder)
+        .and_then(|()| std::path::absolute(folder.join("registry.db")))
+        .map_err(|cause| unable(&cause))?;
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let pool = options.test_before_acquire(false).after_connect(|db, _| {
         Box::pin(async move { db.execute(SQLITE_SETTINGS).await.map(drop) })
     });
     // The TUI, a command and the server may start together, and sqlx locks nothing on SQLite.
-    let lock = File::create(folder.join("registry.lock")).map_err(|cause| unable(&cause))?;
-    let lock = crate::blocking(move || lock.lock().map(|()| lock))
-        .await
-        .map_err(|cause| unable(&cause))?;
+    let lock = folder.join("registry.lock");
+    let lock = crate::blocking(move || files::lock(&lock)).await.map_err(|cause| unable(&cause))?;
     let url = format!("sqlite://{path}?mode=rwc");
     // As with PostgreSQL, only a connection of its own reports why it failed.
     let mut first = AnyConnection::connect(&url).await.map_err(|cause| unable(&cause))?;
@@ -79,15 +79,6 @@ async fn open_sqlite(folder: &Path, options: AnyPoolOptions) -> Result<AnyPool> 
     first.close().await?;
     drop(lock);
     Ok(pool)
-}
-
-/// Makes the folder, for its owner alone since skills can be private, and names the file in it.
-fn create_privately(folder: &Path) -> std::io::Result<PathBuf> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    std::path::absolute(folder.join("registry.db"))
 }
 
 /// A database that cannot say is taken for a new one; migrating it then reports any real fault.

@@ -7,6 +7,7 @@ use sqlx::{AnyConnection, Row};
 use super::{
     Write, damaged, from_json, numbered_page, parsed, rows_to_fetch, start_below, time, to_json,
 };
+use crate::engine::rights::Author;
 use crate::model::{Etag, Operation, OperationId, RequestId, Result, Scope};
 use crate::registry::{Page, Paging, Upload};
 
@@ -14,6 +15,7 @@ use crate::registry::{Page, Paging, Upload};
 pub struct Pending {
     pub scope: Scope,
     pub operation: Operation,
+    pub author: Author,
     pub upload: Upload,
     pub if_match: Option<Etag>,
 }
@@ -103,7 +105,7 @@ pub async fn park(db: &mut AnyConnection, pending: &Pending, lease_end: Timestam
     )
     .bind(pending.operation.id.as_str())
     .bind(lease_end.as_microsecond())
-    .bind(to_json(&(&pending.scope, &pending.upload, pending.if_match))?)
+    .bind(to_json(&(&pending.scope, &pending.author, &pending.upload, pending.if_match))?)
     .bind(&pending.upload.archive[..])
     .execute(db)
     .await?;
@@ -130,11 +132,11 @@ pub async fn claim(
     );
     let query = query.bind(id.as_str()).bind(now.as_microsecond()).bind(lease_end.as_microsecond());
     let Some(row) = query.fetch_optional(&mut *db).await? else { return Ok(None) };
-    let (scope, mut upload, if_match): (Scope, Upload, _) = from_json(&row, "request")?;
+    let (scope, author, mut upload, if_match): (Scope, _, Upload, _) = from_json(&row, "request")?;
     upload.archive = row.try_get::<Vec<u8>, _>("archive")?.into();
     let operation =
         get(db, &scope, id).await?.ok_or_else(|| damaged("an upload has no operation"))?;
-    Ok(Some((Pending { scope, operation, upload, if_match }, row.try_get("attempts")?)))
+    Ok(Some((Pending { scope, operation, author, upload, if_match }, row.try_get("attempts")?)))
 }
 
 /// Removes the waiting upload, and says whether it was still there.
@@ -150,5 +152,10 @@ pub async fn finish(db: &mut AnyConnection, operation: &Operation) -> Result<()>
         .bind(operation.result.as_ref().map(to_json).transpose()?)
         .execute(db)
         .await?;
+    Ok(())
+}
+
+pub async fn delete(db: &mut AnyConnection, id: &OperationId) -> Result<()> {
+    sqlx::query("DELETE FROM operations WHERE id = $1").bind(id.as_str()).execute(db).await?;
     Ok(())
 }

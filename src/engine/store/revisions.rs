@@ -3,27 +3,28 @@
 use bytes::Bytes;
 use sqlx::{AnyConnection, Row};
 
-use super::{Key, from_json, numbered_page, rows_to_fetch, start_below, to_json};
+use super::{Key, from_json, numbered_page, rows_to_fetch, sized_record, start_below, to_json};
 use crate::model::{Digest, Result, Revision, RevisionId};
 use crate::registry::{Page, Paging};
 
-pub async fn get(
+pub async fn get(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<Option<Revision>> {
+    Ok(get_sized(db, key, id).await?.map(|(revision, _)| revision))
+}
+
+/// With the length of its record.
+pub async fn get_sized(
     db: &mut AnyConnection,
-    key: &Key<'_>,
+    key: &Key,
     id: &RevisionId,
-) -> Result<Option<Revision>> {
+) -> Result<Option<(Revision, usize)>> {
     let query = key.query(
         "SELECT record FROM revisions WHERE scope = $1 AND skill = $2 AND id = $3 AND record IS NOT NULL",
     );
     let row = query.bind(id.as_str()).fetch_optional(db).await?;
-    row.map(|row| from_json(&row, "record")).transpose()
+    row.as_ref().map(sized_record).transpose()
 }
 
-pub async fn list(
-    db: &mut AnyConnection,
-    key: &Key<'_>,
-    paging: &Paging,
-) -> Result<Page<Revision>> {
+pub async fn list(db: &mut AnyConnection, key: &Key, paging: &Paging) -> Result<Page<Revision>> {
     let query = key.query(
         "SELECT number, record FROM revisions
          WHERE scope = $1 AND skill = $2 AND number < $3 AND record IS NOT NULL
@@ -34,7 +35,7 @@ pub async fn list(
 }
 
 /// One more than the number of every revision that this skill ID has ever had.
-pub async fn next_number(db: &mut AnyConnection, key: &Key<'_>) -> Result<i64> {
+pub async fn next_number(db: &mut AnyConnection, key: &Key) -> Result<i64> {
     let query = key.query(
         "SELECT COALESCE(MAX(number), 0) + 1 FROM revisions WHERE scope = $1 AND skill = $2",
     );
@@ -44,7 +45,7 @@ pub async fn next_number(db: &mut AnyConnection, key: &Key<'_>) -> Result<i64> {
 /// Adds the revision, unless its ID is or once was in use.
 pub async fn insert(
     db: &mut AnyConnection,
-    key: &Key<'_>,
+    key: &Key,
     number: i64,
     revision: &Revision,
 ) -> Result<bool> {
@@ -55,7 +56,7 @@ pub async fn insert(
         )
         .bind(number)
         .bind(revision.id.as_str())
-        .bind(revision.sha256.as_str())
+        .bind(revision.sha256.as_ref().map(Digest::as_str))
         .bind(to_json(revision)?)
         .execute(db)
         .await?;
@@ -63,11 +64,7 @@ pub async fn insert(
 }
 
 /// Deletes one revision or all, and the archives that no other revision uses.
-pub async fn delete(
-    db: &mut AnyConnection,
-    key: &Key<'_>,
-    only: Option<&RevisionId>,
-) -> Result<()> {
+pub async fn delete(db: &mut AnyConnection, key: &Key, only: Option<&RevisionId>) -> Result<()> {
     for sql in [
         "DELETE FROM archives
          WHERE sha256 IN (SELECT sha256 FROM revisions

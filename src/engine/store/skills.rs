@@ -1,34 +1,42 @@
+use std::collections::BTreeMap;
+
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
+use super::filter::{Condition, facets};
 use super::{
-    Key, SHARED, bad_token, from_json, page, parsed, parsed_if_set, rows_to_fetch, to_json,
+    Key, SHARED, from_json, page, parsed, parsed_if_set, rows_to_fetch, sized_record, to_json,
 };
 use crate::model::{
-    Etag, Filter, Labels, Publisher, Result, RevisionId, Scope, Skill, SkillId, Summary, Tier,
-    TimeField,
+    Etag, Filter, Order, Publisher, Result, RevisionId, Scope, Skill, SkillId, SortKey, Summary,
+    Tier,
 };
 use crate::registry::{Page, Paging};
 
-pub async fn get(db: &mut AnyConnection, key: &Key<'_>) -> Result<Option<Skill>> {
-    let query = key.query("SELECT record FROM skills WHERE scope = $1 AND id = $2");
-    query.fetch_optional(db).await?.map(|row| from_json(&row, "record")).transpose()
+pub async fn get(db: &mut AnyConnection, key: &Key) -> Result<Option<Skill>> {
+    Ok(get_sized(db, key).await?.map(|(skill, _)| skill))
 }
 
-/// `stored_labels` are those that the skill has in the database now.
+/// With the length of its record.
+pub async fn get_sized(db: &mut AnyConnection, key: &Key) -> Result<Option<(Skill, usize)>> {
+    let query = key.query("SELECT record FROM skills WHERE scope = $1 AND id = $2");
+    query.fetch_optional(db).await?.as_ref().map(sized_record).transpose()
+}
+
+/// `stored` is the skill as the database has it now.
 pub async fn put(
     db: &mut AnyConnection,
-    key: &Key<'_>,
+    key: &Key,
     skill: &Skill,
-    stored_labels: &Labels,
+    stored: Option<&Skill>,
 ) -> Result<()> {
     let summary = skill.summary();
     key.query(
         "INSERT INTO skills (scope, id, publisher, state, default_revision, previous_default, etag,
-             create_time, update_time, record)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+                             create_time, update_time, display_name, record)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
          ON CONFLICT (scope, id) DO UPDATE SET state = $4, default_revision = $5,
-             previous_default = $6, etag = $7, update_time = $9, record = $10",
+             previous_default = $6, etag = $7, update_time = $9, display_name = $10, record = $11",
     )
     .bind(summary.publisher.as_str())
     .bind(summary.state.as_str())
@@ -37,42 +45,69 @@ pub async fn put(
     .bind(summary.etag.0)
     .bind(skill.create_time.as_microsecond())
     .bind(skill.update_time.as_microsecond())
+    .bind(skill.display_name.text.to_lowercase().replace('\0', ""))
     .bind(to_json(skill)?)
     .execute(&mut *db)
     .await?;
-    if skill.labels != *stored_labels {
-        set_labels(db, key, &skill.labels).await?;
+    let (old, new) = (stored.map(facets).unwrap_or_default(), facets(skill));
+    if old != new && !old.is_empty() {
+        delete_facets(db, key).await?;
+    }
+    if old != new && !new.is_empty() {
+        insert_facets(db, key, new).await?;
     }
     Ok(())
 }
 
-async fn set_labels(db: &mut AnyConnection, key: &Key<'_>, labels: &Labels) -> Result<()> {
-    key.query("DELETE FROM labels WHERE scope = $1 AND skill = $2").execute(&mut *db).await?;
-    for (name, value) in labels {
-        let insert =
-            key.query("INSERT INTO labels (scope, skill, name, value) VALUES ($1, $2, $3, $4)");
-        insert.bind(name.as_str()).bind(value.as_str()).execute(&mut *db).await?;
+async fn delete_facets(db: &mut AnyConnection, key: &Key) -> Result<()> {
+    key.query("DELETE FROM facets WHERE scope = $1 AND skill = $2").execute(db).await?;
+    Ok(())
+}
+
+async fn insert_facets(
+    db: &mut AnyConnection,
+    key: &Key,
+    facets: BTreeMap<String, String>,
+) -> Result<()> {
+    for facets in facets.into_iter().collect::<Vec<_>>().chunks(16) {
+        let rows: Vec<String> = (0..facets.len())
+            .map(|at| format!("($1, $2, ${}, ${})", 2 * at + 3, 2 * at + 4))
+            .collect();
+        let sql =
+            format!("INSERT INTO facets (scope, skill, name, value) VALUES {}", rows.join(", "));
+        let insert = key.query(AssertSqlSafe(sql));
+        facets
+            .iter()
+            .fold(insert, |it, (name, value)| it.bind(name).bind(value))
+            .execute(&mut *db)
+            .await?;
     }
     Ok(())
 }
 
-pub async fn delete(db: &mut AnyConnection, key: &Key<'_>) -> Result<()> {
+pub async fn delete(db: &mut AnyConnection, key: &Key) -> Result<()> {
     key.query("DELETE FROM skills WHERE scope = $1 AND id = $2").execute(&mut *db).await?;
-    set_labels(db, key, &Labels::new()).await
+    delete_facets(db, key).await
 }
 
 /// The first-party publishers that have skills, after `private`, which is always there.
-pub async fn publishers(db: &mut AnyConnection, scope: &Scope) -> Result<Vec<Publisher>> {
-    let query = sqlx::query(
-        "SELECT 0 AS rank, 'private' AS publisher, COUNT(*) AS skills FROM skills WHERE scope = $1
-         UNION ALL SELECT 1, publisher, COUNT(*) FROM skills WHERE scope = '' GROUP BY publisher
+pub async fn publishers(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    filter: &Filter,
+) -> Result<Vec<Publisher>> {
+    let condition = Condition::new(filter, 1);
+    let query = sqlx::query(AssertSqlSafe(format!(
+        "SELECT 0 AS rank, 'private' AS publisher, COUNT(*) AS skills FROM skills WHERE scope = $1 AND {0}
+         UNION ALL SELECT 1, publisher, COUNT(*) FROM skills WHERE scope = '' AND {0} GROUP BY publisher
          ORDER BY rank, publisher",
-    );
+        condition.sql
+    )));
     let read = |row: &AnyRow| {
         let id = parsed(row, "publisher")?;
         Ok(Publisher { tier: Tier::of(&id), id, skills: row.try_get::<i64, _>("skills")? as usize })
     };
-    query.bind(scope.to_string()).fetch_all(db).await?.iter().map(read).collect()
+    condition.bind(query.bind(scope.to_string())).fetch_all(db).await?.iter().map(read).collect()
 }
 
 pub async fn list(
@@ -87,10 +122,11 @@ pub async fn list(
 pub async fn summaries(
     db: &mut AnyConnection,
     scope: &Scope,
+    filter: &Filter,
     paging: &Paging,
 ) -> Result<Page<Summary>> {
     let columns = "id, publisher, state, default_revision, previous_default, etag";
-    select(db, scope, columns, &Filter::default(), paging, summary).await
+    select(db, scope, columns, filter, paging, summary).await
 }
 
 pub(super) fn summary(row: &AnyRow) -> Result<Summary> {
@@ -104,7 +140,6 @@ pub(super) fn summary(row: &AnyRow) -> Result<Summary> {
     })
 }
 
-/// Reads the scope's own skills and then the shared ones, each as one range of the primary key.
 async fn select<T>(
     db: &mut AnyConnection,
     scope: &Scope,
@@ -113,8 +148,12 @@ async fn select<T>(
     paging: &Paging,
     read: fn(&AnyRow) -> Result<T>,
 ) -> Result<Page<T>> {
+    if paging.order != Order::default() {
+        return select_sorted(db, scope, columns, filter, paging, read).await;
+    }
     let after: Option<SkillId> =
-        paging.token.as_deref().map(str::parse).transpose().map_err(|_| bad_token())?;
+        paging.token.as_deref().map(str::parse).transpose().map_err(|_| Paging::bad_token())?;
+    // The scope's own skills and then the shared ones, each as one range of the primary key.
     let ranges = match after {
         Some(id) if !id.is_private() => vec![(SHARED.to_owned(), id.to_string())],
         _ => vec![
@@ -122,47 +161,58 @@ async fn select<T>(
             (SHARED.to_owned(), String::new()),
         ],
     };
-    let mut values = Vec::new();
-    let condition = condition(filter, &mut values);
+    let condition = Condition::new(filter, 3);
     let sql = format!(
-        "SELECT {columns} FROM skills WHERE scope = $1 AND id > $2 AND {condition} ORDER BY id LIMIT $3"
+        "SELECT {columns} FROM skills WHERE scope = $1 AND id > $2 AND {} ORDER BY id LIMIT $3",
+        condition.sql
     );
     let mut rows = Vec::new();
     for (scope, after) in ranges {
         let wanted = rows_to_fetch(paging) - rows.len() as i64;
         let query = sqlx::query(AssertSqlSafe(sql.as_str())).bind(scope).bind(after).bind(wanted);
-        let query = values.iter().fold(query, |query, value| query.bind(value.as_str()));
-        rows.extend(query.fetch_all(&mut *db).await?);
+        rows.extend(condition.bind(query).fetch_all(&mut *db).await?);
     }
     page(rows, paging, |row| row.try_get("id"), read)
 }
 
-/// The SQL for `filter`. All its text goes into `values`, to be bound from `$4` on.
-fn condition(filter: &Filter, values: &mut Vec<String>) -> String {
-    let mut bind = |value: &str| {
-        values.push(value.to_owned());
-        format!("${}", values.len() + 3)
+/// Any order but the usual one. A page's token is its last ID and that row's sort key, in hex.
+async fn select_sorted<T>(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    columns: &str,
+    filter: &Filter,
+    paging: &Paging,
+    read: fn(&AnyRow) -> Result<T>,
+) -> Result<Page<T>> {
+    let (key, is_number) = match paging.order.key {
+        SortKey::Name => ("(CASE WHEN scope = '' THEN 1 ELSE 0 END)", true),
+        SortKey::DisplayName => ("display_name", false),
+        SortKey::Created => ("create_time", true),
+        SortKey::Updated => ("update_time", true),
     };
-    match filter {
-        Filter::State(state) => format!("state = {}", bind(state.as_str())),
-        Filter::Publisher(publisher) => format!("publisher = {}", bind(publisher.as_str())),
-        Filter::Label(name, value) => format!(
-            "EXISTS (SELECT 1 FROM labels WHERE labels.scope = skills.scope \
-             AND labels.skill = skills.id AND name = {} AND value = {})",
-            bind(name.as_str()),
-            value.as_deref().map_or("value".to_owned(), bind)
-        ),
-        Filter::Time(field, comparison, time) => {
-            let column = if *field == TimeField::Created { "create_time" } else { "update_time" };
-            format!("{column} {comparison} {}", time.as_microsecond())
-        }
-        Filter::Not(inner) => format!("NOT ({})", condition(inner, values)),
-        Filter::All(parts) => joined(parts, " AND ", "TRUE", values),
-        Filter::Any(parts) => joined(parts, " OR ", "FALSE", values),
-    }
-}
-
-fn joined(parts: &[Filter], operator: &str, if_empty: &str, values: &mut Vec<String>) -> String {
-    let parts: Vec<String> = parts.iter().map(|part| condition(part, values)).collect();
-    if parts.is_empty() { if_empty.to_owned() } else { format!("({})", parts.join(operator)) }
+    let decode = |token: &str| {
+        let (id, value) = token.split_once('_')?;
+        let value = String::from_utf8(hex::decode(value).ok()?).ok()?;
+        let is_valid = if is_number { value.parse::<i64>().is_ok() } else { !value.contains('\0') };
+        Some((id.parse::<SkillId>().ok().filter(|_| is_valid)?.to_string(), value))
+    };
+    let (id, value) = match &paging.token {
+        Some(token) => decode(token).ok_or_else(Paging::bad_token)?,
+        None => (String::new(), "0".to_owned()),
+    };
+    let (beyond, direction) = if paging.order.descending { ("<", "DESC") } else { (">", "ASC") };
+    let (condition, last) =
+        (Condition::new(filter, 4), if is_number { "CAST($3 AS BIGINT)" } else { "$3" });
+    let query = sqlx::query(AssertSqlSafe(format!(
+        "SELECT {columns}, CAST({key} AS TEXT) AS sort_key FROM skills
+         WHERE scope IN ($1, '') AND ($2 = '' OR ({key}, id) {beyond} ({last}, $2)) AND {}
+         ORDER BY {key} {direction}, id {direction} LIMIT $4",
+        condition.sql
+    )));
+    let query = query.bind(scope.to_string()).bind(id).bind(value).bind(rows_to_fetch(paging));
+    let token = |row: &AnyRow| {
+        let [id, value] = ["id", "sort_key"].map(|column| row.try_get::<&str, _>(column));
+        Ok(format!("{}_{}", id?, hex::encode(value?)))
+    };
+    page(condition.bind(query).fetch_all(db).await?, paging, token, read)
 }

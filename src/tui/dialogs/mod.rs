@@ -6,6 +6,7 @@ pub mod form;
 pub mod help;
 pub mod notice;
 pub mod path;
+pub mod registries;
 pub mod review;
 pub mod states;
 
@@ -24,6 +25,7 @@ pub enum Dialog {
     Help(help::Help),
     Notice(notice::Notice),
     Path(path::PathPrompt),
+    Registries(registries::Registries),
     Review(review::Review),
     States(states::States),
 }
@@ -83,6 +85,7 @@ macro_rules! as_modal {
             Dialog::Help(it) => it,
             Dialog::Notice(it) => it,
             Dialog::Path(it) => it,
+            Dialog::Registries(it) => it,
             Dialog::Review(it) => it,
             Dialog::States(it) => it,
         }

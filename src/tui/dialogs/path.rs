@@ -15,7 +15,7 @@ use crate::tui::effects::Task;
 use crate::tui::field::{Field, Typed};
 use crate::tui::keys::{Command, Context};
 use crate::tui::slot::Slot;
-use crate::tui::view::widgets::{Popup, draw_lines};
+use crate::tui::view::widgets::{Popup, draw_lines, highlighted};
 
 const ROWS: usize = 10;
 const MAX_SUGGESTIONS: usize = 2000;
@@ -170,10 +170,7 @@ impl Modal for PathPrompt {
             let Suggestion { name, is_package } = &all[index];
             let kind = Span::styled(if *is_package { "skill" } else { "" }, theme::GOOD);
             let row = spread(name.as_str(), kind, popup.width());
-            match self.cursor.is_some_and(|cursor| cursor.index == index) {
-                true => Line::styled(row.to_string(), theme::SELECTED),
-                false => row,
-            }
+            highlighted(row, self.cursor.is_some_and(|cursor| cursor.index == index))
         });
         let rule = Line::styled("─".repeat(popup.width()), theme::QUIET);
         draw_lines([Line::default(), rule].into_iter().chain(rows), rest, buffer);

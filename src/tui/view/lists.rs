@@ -207,6 +207,7 @@ pub fn revisions(app: &App, area: Rect, buffer: &mut Buffer) {
             let is_default = detail.skill.default_revision.as_ref() == Some(&revision.id);
             let default = Span::styled(if is_default { "default" } else { "" }, theme::GOOD);
             let about = format!("  {}, {}", ago(revision.create_time, app.now), revision.author);
+            let about = about.trim_end_matches(", ");
             let left = vec![
                 format!("{:id_width$}", revision.id).into(),
                 Span::styled(about, theme::QUIET),

@@ -26,7 +26,18 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         draw_titles(title(app, Pane::Preview, "Preview"), "", area, buffer);
         let upload = keys::key_for(Context::Registry, Command::Upload);
         let text = format!("No skill is selected. Press {upload} to upload one.");
-        return draw_absence(if app.is_loading() { "" } else { &text }, area, buffer);
+        let Some(trouble) = &app.trouble else {
+            return draw_absence(if app.is_loading() { "" } else { &text }, area, buffer);
+        };
+        let mut sheet = Sheet::new(row_width(area));
+        findings::error(&mut sheet, trouble);
+        sheet.gap();
+        sheet.push(format!(
+            "It is tried again every second. {} connects to another registry.",
+            keys::key_for(Context::Registry, Command::Switch)
+        ));
+        draw_lines(sheet.rows().iter().cloned(), area.inner(Margin::new(2, 1)), buffer);
+        return;
     };
     let revision = app.selected_revision();
     let name = format!(
@@ -48,11 +59,13 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let text = text_area(area);
     if let Some(error) = app.detail.error().or(preview.error()) {
         let mut sheet = Sheet::new(width);
-        findings::error(&mut sheet, error);
-        findings::hint(
-            &mut sheet,
-            &format!("{} tries again", keys::key_for(Context::Registry, Command::Refresh)),
-        );
+        findings::explain(&mut sheet, if error.is_refusal() { "" } else { "error: " }, error);
+        if !error.is_refusal() {
+            findings::hint(
+                &mut sheet,
+                &format!("{} tries again", keys::key_for(Context::Registry, Command::Refresh)),
+            );
+        }
         draw_lines(sheet.rows().iter().cloned(), text, buffer);
     } else if let Some(contents) = preview.file_list() {
         let focused = app.focus == Pane::Preview && app.dialogs.is_empty();

@@ -23,6 +23,11 @@ pub fn draw_lines<'a>(
     rest
 }
 
+/// A menu's row, in reverse video if it is the selected one.
+pub fn highlighted(row: Line<'static>, selected: bool) -> Line<'static> {
+    if selected { Line::styled(row.to_string(), theme::SELECTED) } else { row }
+}
+
 /// Draws a sheet from its row `top` inside a padded frame, with a thumb on the frame's edge.
 pub fn draw_scrolled(sheet: &Sheet, top: usize, inside: Rect, buffer: &mut Buffer) {
     draw_lines(sheet.rows().iter().skip(top).cloned(), inside, buffer);

@@ -1,7 +1,9 @@
 pub mod archives;
+pub mod google;
 pub mod registries;
 pub mod sandbox;
 pub mod screen;
+pub mod served;
 
 use proptest::test_runner::{Config, RngSeed};
 

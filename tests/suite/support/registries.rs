@@ -1,28 +1,39 @@
 //! Scratch registries of every kind, and short ways to use one.
 
 use jiff::Timestamp;
-use skillreg::engine::{Database, Engine, Timing};
-use skillreg::model::{Edit, Outcome, Result, Scope, Skill, SkillId, State};
+use skillreg::engine::{Caller, Database, Engine, Options};
+use skillreg::model::{Edit, Outcome, Result, Role, Skill, SkillId, State};
 use skillreg::registry::{
-    About, Change, Paging, Purpose, Request, SharedRegistry, Upload, every_page,
+    Change, Paging, Purpose, Request, Service, SharedRegistry, Upload, every_page,
 };
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;
 
 use super::archives::skill_zip;
+use super::served::{Served, about, remote_at};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Sqlite,
     Postgres,
+    /// A server on SQLite.
+    Http,
 }
 
 /// Declares a module of tests for each kind of registry. Each test takes a [`Fixture`].
 #[macro_export]
 macro_rules! on_every_registry {
     ($($test:ident),+ $(,)?) => {
-        $crate::on_every_registry!(@kind sqlite, Sqlite, cfg(test), $($test),+);
-        $crate::on_every_registry!(@kind postgres, Postgres, ignore = "needs PostgreSQL", $($test),+);
+        $crate::on_both_databases!($($test),+);
+        $crate::on_both_databases!(@kind http, Http, cfg(test), $($test),+);
+    };
+}
+
+#[macro_export]
+macro_rules! on_both_databases {
+    ($($test:ident),+ $(,)?) => {
+        $crate::on_both_databases!(@kind sqlite, Sqlite, cfg(test), $($test),+);
+        $crate::on_both_databases!(@kind postgres, Postgres, ignore = "needs PostgreSQL", $($test),+);
     };
     (@kind $module:ident, $kind:ident, $attribute:meta, $($test:ident),+) => {
         mod $module {
@@ -42,8 +53,8 @@ pub fn now() -> Timestamp {
     "2027-01-31T09:00:00Z".parse().unwrap()
 }
 
-pub fn timing() -> Timing {
-    Timing { clock: now, patience: std::time::Duration::from_secs(60), ..Timing::default() }
+pub fn options() -> Options {
+    Options { clock: now, patience: std::time::Duration::from_secs(60), ..Options::default() }
 }
 
 /// The URL of a new, empty database.
@@ -59,17 +70,32 @@ pub async fn postgres_database() -> String {
 pub struct Fixture {
     pub database: Database,
     pub engine: Engine,
+    served: Option<Served>,
     _folder: TempDir,
 }
 
 impl Fixture {
     pub async fn new(kind: Kind) -> Self {
+        Self::with(kind, options()).await
+    }
+
+    pub async fn with(kind: Kind, options: Options) -> Self {
         let folder = TempDir::new().unwrap();
         let database = match kind {
-            Kind::Sqlite => Database::Folder(folder.path().into()),
+            Kind::Sqlite | Kind::Http => Database::Folder(folder.path().into()),
             Kind::Postgres => Database::Postgres(postgres_database().await),
         };
-        Self { engine: Engine::open(&database, timing()).await.unwrap(), database, _folder: folder }
+        let engine = Engine::open(&database, options).await.unwrap();
+        let served = if kind == Kind::Http {
+            Some(Served::start(&engine, Default::default()).await)
+        } else {
+            None
+        };
+        Self { engine, database, served, _folder: folder }
+    }
+
+    pub fn server(&self) -> &Served {
+        self.served.as_ref().unwrap()
     }
 
     pub async fn client(&self) -> Client {
@@ -77,12 +103,14 @@ impl Fixture {
     }
 
     pub async fn client_in(&self, project: &str) -> Client {
-        Client::of(&self.engine, project)
+        let Some(server) = &self.served else { return Client::of(&self.engine, project) };
+        let token = server.token(&format!("author@{project}"), Role::Admin).await;
+        remote_at(&server.url, about(project, Service::Server), &token)
     }
 
     /// As another process would open it.
-    pub async fn reopen(&self, timing: Timing) -> Client {
-        Client::of(&Engine::open(&self.database, timing).await.unwrap(), "local")
+    pub async fn reopen(&self, options: Options) -> Client {
+        Client::of(&Engine::open(&self.database, options).await.unwrap(), "local")
     }
 }
 
@@ -107,8 +135,9 @@ impl std::ops::Deref for Client {
 
 impl Client {
     pub fn of(engine: &Engine, project: &str) -> Self {
-        let scope = Scope { project: project.parse().unwrap(), ..Scope::default() };
-        Self(engine.registry(About { label: "embedded".into(), scope, read_only: false }, "author"))
+        Self(std::sync::Arc::new(
+            engine.session(about(project, Service::Embedded), Caller::operator("author")),
+        ))
     }
 
     pub async fn change(&self, name: &str, change: Change) -> Result<Outcome> {

@@ -1,7 +1,9 @@
 //! The real binary, in a folder and a home of its own.
 
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Lines};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -10,7 +12,44 @@ use super::skill_md;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_skillreg");
 
-pub struct Sandbox(TempDir);
+pub struct Sandbox(TempDir, Vec<(&'static str, OsString)>);
+
+/// A running `skillreg serve`.
+pub struct Serving {
+    pub url: String,
+    pub child: Child,
+    log: Lines<BufReader<ChildStderr>>,
+}
+
+impl Serving {
+    pub fn next_line(&mut self) -> String {
+        self.log.next().unwrap().unwrap()
+    }
+
+    /// Asks it to end, and returns the rest of its log.
+    pub fn stop(&mut self) -> String {
+        signal(self.child.id(), "-TERM");
+        let log = self.log.by_ref().map(|line| line.unwrap() + "\n").collect();
+        assert!(self.child.wait().unwrap().success());
+        log
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+pub fn signal(process: u32, name: &str) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill {name} {process}")])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
 
 pub struct Run {
     pub status: i32,
@@ -36,7 +75,7 @@ impl From<std::process::Output> for Run {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self(TempDir::new().unwrap());
+        let sandbox = Self(TempDir::new().unwrap(), Vec::new());
         std::fs::create_dir(sandbox.path("")).unwrap();
         sandbox
     }
@@ -63,9 +102,26 @@ impl Sandbox {
         self.path(folder)
     }
 
-    pub fn environment(&self) -> [(&str, PathBuf); 3] {
-        let path = std::env::var_os("PATH").unwrap().into();
-        [("SKILLREG_HOME", self.home()), ("HOME", self.home()), ("PATH", path)]
+    pub fn set(&mut self, variable: &'static str, value: impl Into<OsString>) {
+        self.1.push((variable, value.into()));
+    }
+
+    pub fn environment(&self) -> Vec<(&str, OsString)> {
+        let (home, path) = (OsString::from(self.home()), std::env::var_os("PATH").unwrap());
+        [("SKILLREG_HOME", home.clone()), ("HOME", home), ("PATH", path)]
+            .into_iter()
+            .chain(self.1.clone())
+            .collect()
+    }
+
+    pub fn serve(&self, options: &str) -> Serving {
+        let mut command = self.command(&format!("serve --listen 127.0.0.1:0 {options}"));
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let log = BufReader::new(child.stderr.take().unwrap()).lines();
+        let mut serving = Serving { url: String::new(), child, log };
+        let first = serving.next_line();
+        serving.url = first.split_once(" on ").expect(&first).1.to_owned();
+        serving
     }
 
     pub fn command(&self, line: &str) -> Command {

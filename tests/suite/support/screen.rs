@@ -7,7 +7,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use skillreg::tui::{App, Effect, Message};
+use skillreg::tui::{App, Effect, Message, World};
 use unicode_width::UnicodeWidthStr;
 
 use super::registries::{Client, now};
@@ -41,7 +41,8 @@ pub fn key(name: &str) -> KeyEvent {
 
 impl Screen {
     pub async fn open(registry: &Client, width: u16, height: u16) -> Self {
-        Self::of(App::new(registry.about(), now(), true, None), registry, width, height).await
+        Self::of(App::new(registry.about().clone(), now(), true, None), registry, width, height)
+            .await
     }
 
     pub async fn of(app: App, registry: &Client, width: u16, height: u16) -> Self {
@@ -61,7 +62,9 @@ impl Screen {
                     continue;
                 };
                 let reports = Mutex::new(&mut inbox);
-                task.run(self.registry.0.clone(), |it| reports.lock().unwrap().push_back(it)).await;
+                let world =
+                    World { registry: self.registry.0.clone(), connection: Default::default() };
+                task.run(world, |it| reports.lock().unwrap().push_back(it)).await;
             }
         }
     }

@@ -5,9 +5,11 @@
 -- One row. Every write updates it first, which orders writers on both databases.
 CREATE TABLE registry (
     sequence BIGINT NOT NULL,
-    bundled_edition BIGINT NOT NULL
+    bundled_edition BIGINT NOT NULL,
+    -- Random, and renewed by a restore, so that nothing takes another registry's feed for its own.
+    identity BIGINT NOT NULL
 );
-INSERT INTO registry (sequence, bundled_edition) VALUES (0, 0);
+INSERT INTO registry (sequence, bundled_edition, identity) VALUES (0, 0, 0);
 
 CREATE TABLE skills (
     scope {KEY} NOT NULL,
@@ -19,18 +21,21 @@ CREATE TABLE skills (
     etag BIGINT NOT NULL,
     create_time BIGINT NOT NULL,
     update_time BIGINT NOT NULL,
+    display_name {KEY} NOT NULL,
     record TEXT NOT NULL,
     PRIMARY KEY (scope, id)
 );
 CREATE INDEX skills_by_publisher ON skills (scope, publisher, id);
 
-CREATE TABLE labels (
+-- Labels, metadata and grants, for filters.
+CREATE TABLE facets (
     scope {KEY} NOT NULL,
     skill {KEY} NOT NULL,
     name {KEY} NOT NULL,
     value TEXT NOT NULL,
     PRIMARY KEY (scope, skill, name)
 );
+CREATE INDEX facets_by_name ON facets (scope, name, skill);
 
 -- A deleted revision keeps its row, without `sha256` and `record`, so its ID is never used again.
 CREATE TABLE revisions (
@@ -53,7 +58,8 @@ CREATE TABLE archives (
 CREATE TABLE history (
     sequence {SEQUENCE} PRIMARY KEY,
     scope {KEY} NOT NULL,
-    skill {KEY} NOT NULL,
+    kind TEXT NOT NULL,
+    subject {KEY} NOT NULL,
     revision TEXT,
     time BIGINT NOT NULL,
     actor TEXT NOT NULL,
@@ -61,7 +67,7 @@ CREATE TABLE history (
     fields_before TEXT NOT NULL,
     fields_after TEXT NOT NULL
 );
-CREATE INDEX history_by_skill ON history (scope, skill, sequence);
+CREATE INDEX history_by_subject ON history (scope, subject, sequence);
 
 CREATE TABLE operations (
     sequence {SEQUENCE} PRIMARY KEY,
@@ -85,4 +91,12 @@ CREATE TABLE pending_uploads (
     attempts BIGINT NOT NULL,
     request TEXT NOT NULL,
     archive {BYTES} NOT NULL
+);
+
+CREATE TABLE tokens (
+    project {KEY} NOT NULL,
+    name {KEY} NOT NULL,
+    hash {KEY} NOT NULL UNIQUE,
+    record TEXT NOT NULL,
+    PRIMARY KEY (project, name)
 );

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+mod team;
+
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+pub use team::*;
 
 use crate::model::{
     Filter, Label, LabelKey, Location, Namespace, OperationId, Project, PublisherId, RevisionId,
@@ -35,7 +38,8 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
-    /// A folder (with a `/` in it) or a postgres:// URL [default: the data folder]
+    /// A saved remote, a folder (with a `/` in it), or an https://, postgres://, agent-registry://
+    /// or skill-registry:// URL [default: the remote in use, or else the data folder]
     #[arg(
         long,
         global = true,
@@ -44,18 +48,27 @@ pub struct Global {
         value_name = "TARGET"
     )]
     pub registry: Option<String>,
-    /// The project that private skills belong to
-    #[arg(long, global = true, default_value = "local")]
-    pub project: Project,
-    /// The location within the project
-    #[arg(long, global = true, default_value = "global")]
-    pub location: Location,
+    /// The project that private skills belong to [default: local]
+    #[arg(long, global = true)]
+    pub project: Option<Project>,
+    /// The location within the project [default: global]
+    #[arg(long, global = true)]
+    pub location: Option<Location>,
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
     /// Refuse every change
     #[arg(long, global = true)]
     pub read_only: bool,
+    /// Use this address in place of Google's
+    #[arg(long, global = true, value_name = "URL", hide_short_help = true)]
+    pub endpoint: Option<reqwest::Url>,
+    /// Send the token over plain HTTP to another machine
+    #[arg(long, global = true, hide_short_help = true)]
+    pub allow_http: bool,
+    /// Also trust the authorities in this PEM file
+    #[arg(long, global = true, value_name = "FILE", hide_short_help = true)]
+    pub ca_cert: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -72,6 +85,11 @@ pub enum Command {
     },
     #[command(flatten)]
     OnRegistry(RegistryCommand),
+    /// Save registries under short names
+    #[command(subcommand)]
+    Remote(RemoteCommand),
+    /// Serve the registry to a team, over HTTP
+    Serve(Serve),
 }
 
 #[derive(Subcommand)]
@@ -146,6 +164,14 @@ pub enum RegistryCommand {
         #[arg(long, value_name = "N", conflicts_with = "id")]
         limit: Option<usize>,
     },
+    /// Copy skills to another registry, with their revisions, default and state
+    Copy(Copy),
+    /// Manage the tokens that a server lets in
+    #[command(subcommand)]
+    Token(TokenCommand),
+    /// Manage the roles held on single skills
+    #[command(subcommand)]
+    Access(AccessCommand),
     /// Commands for whoever keeps the registry's data
     #[command(subcommand)]
     Admin(Admin),

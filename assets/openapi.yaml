@@ -1,0 +1,233 @@
+openapi: 3.1.0
+info:
+  title: skillreg's additions to Agent Registry
+  version: v1
+  license: { name: Apache-2.0, identifier: Apache-2.0 }
+  description: >-
+    The server speaks Google's Agent Registry at /v1 and /v1alpha, and Google's Skill Registry at
+    /v1beta1, as their discovery documents describe them. This document describes what it adds to
+    the first: extra fields on Google's messages, and extra methods. Besides these, every method
+    that changes a skill takes the parameter `etag`; `updateMask` takes `labels`, `labels.KEY` and
+    `deprecationReason`; and `filter` takes `publisher` and `labels.KEY`.
+servers:
+  - url: /v1/projects/{project}/locations/{location}
+    variables: { project: { default: local }, location: { default: global } }
+security: [{ token: [] }]
+paths:
+  /skills/{skill}:publish:
+    post:
+      summary: Make a skill or add a revision, whichever is needed
+      description: Content equal to the newest revision adds none, and undoes no decision.
+      parameters: [$ref: "#/components/parameters/skill", $ref: "#/components/parameters/etag", $ref: "#/components/parameters/requestId"]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [archiveContent]
+              properties:
+                archiveContent: { type: string, contentEncoding: base64 }
+                skillRevisionId: { type: string }
+                serve: { type: boolean, description: Make it the default and activate the skill }
+                mustExist: { type: boolean, description: Refuse unless the skill exists or (false) does not }
+                alwaysRevise: { type: boolean, description: Add a revision even for equal content }
+                displayName: { type: string }
+                description: { type: string }
+                labels: { $ref: "#/components/schemas/Strings" }
+      responses: { "200": { $ref: "#/components/responses/Operation" } }
+  /skills/{skill}:rollback:
+    post:
+      summary: Return to the previous default revision
+      parameters: [$ref: "#/components/parameters/skill", $ref: "#/components/parameters/etag", $ref: "#/components/parameters/requestId"]
+      responses: { "200": { $ref: "#/components/responses/Operation" } }
+  /skills/{skill}:fetch:
+    get:
+      summary: A skill, one of its revisions and that revision's archive, in one reply
+      parameters:
+        - $ref: "#/components/parameters/skill"
+        - { name: revision, in: query, schema: { type: string }, description: The default if absent }
+        - { name: inspect, in: query, schema: { type: boolean }, description: Also if it is not served; that takes the user role }
+      responses:
+        "200":
+          description: The three
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  skill: { $ref: "#/components/schemas/Skill" }
+                  revision: { $ref: "#/components/schemas/SkillRevision" }
+                  archiveContent: { type: string, contentEncoding: base64 }
+  /skills:summaries:
+    get:
+      summary: The catalogue in its lightest form, up to 10,000 skills a page
+      parameters: [$ref: "#/components/parameters/pageSize", $ref: "#/components/parameters/pageToken"]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  skills: { type: array, items: { $ref: "#/components/schemas/Summary" } }
+                  nextPageToken: { type: string }
+  /changes:
+    get:
+      summary: The skills that changed after a sequence number
+      parameters:
+        - { name: after, in: query, schema: { type: integer }, description: If absent the reply has only the number to start from }
+      responses:
+        "200":
+          description: A stretch of the feed
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  sequence: { type: string, description: Where to go on from }
+                  skills:
+                    type: array
+                    items:
+                      description: An ID with the skill as it is now, or with null if it is gone
+                      type: array
+                      prefixItems: [{ type: string }, { oneOf: [$ref: "#/components/schemas/Summary", { type: "null" }] }]
+                  more: { type: boolean }
+                  reload: { type: boolean, description: Something changed that cannot be named; list again }
+  /history:
+    get:
+      summary: Who changed what, newest first
+      parameters:
+        - { name: skill, in: query, schema: { type: string } }
+        - $ref: "#/components/parameters/pageSize"
+        - $ref: "#/components/parameters/pageToken"
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  entries: { type: array, items: { $ref: "#/components/schemas/HistoryEntry" } }
+                  nextPageToken: { type: string }
+  /tokens:
+    get:
+      summary: The project's tokens
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  tokens: { type: array, items: { $ref: "#/components/schemas/Token" } }
+                  nextPageToken: { type: string }
+    post:
+      summary: Make a token; only this reply has its secret
+      parameters: [{ name: tokenId, in: query, required: true, schema: { type: string } }]
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } } }
+      responses:
+        "200":
+          description: The token
+          content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } }
+  /tokens/{token}:
+    delete:
+      summary: Revoke a token
+      parameters: [{ name: token, in: path, required: true, schema: { type: string } }]
+      responses: { "200": { description: It is revoked } }
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+  parameters:
+    skill: { name: skill, in: path, required: true, schema: { type: string }, description: The full ID }
+    etag: { name: etag, in: query, schema: { type: string }, description: Refuse with ABORTED unless the skill has this etag; 0 is that of a missing skill }
+    requestId: { name: requestId, in: query, schema: { type: string }, description: A repeat returns the first operation }
+    pageSize: { name: pageSize, in: query, schema: { type: integer } }
+    pageToken: { name: pageToken, in: query, schema: { type: string } }
+  responses:
+    Operation:
+      description: Google's Operation, whose response is the Skill
+      content:
+        application/json:
+          schema: { type: object, properties: { metadata: { $ref: "#/components/schemas/OperationMetadata" } } }
+  schemas:
+    Strings: { type: object, additionalProperties: { type: string } }
+    Skill:
+      description: The fields added to Google's Skill
+      type: object
+      properties:
+        etag: { type: string }
+        labels: { $ref: "#/components/schemas/Strings" }
+        deprecationReason: { type: string }
+        customDisplayName: { type: boolean, description: It was set and does not follow the front matter }
+        customDescription: { type: boolean }
+        earlierDefaultRevisions: { type: array, items: { type: string }, description: Where rollbacks lead; the next is last }
+        held: { type: boolean, description: Someone decided against serving the newest revision }
+    SkillRevision:
+      description: The fields added to Google's SkillRevision
+      type: object
+      properties:
+        contentDigest: { type: string }
+        author: { type: string }
+    Publisher:
+      description: The field added to Google's Publisher
+      type: object
+      properties:
+        skillCount: { type: integer }
+    OperationMetadata:
+      description: The fields added to Google's OperationMetadata
+      type: object
+      properties:
+        actor: { type: string }
+        effect: { $ref: "#/components/schemas/Effect" }
+        skill: { $ref: "#/components/schemas/Skill", description: Unless it is the response }
+        revision: { $ref: "#/components/schemas/SkillRevision", description: Unless it is the response }
+    Explanation:
+      description: An entry in an error's details, with the @type type.googleapis.com/skillreg.Explanation
+      type: object
+      properties:
+        hint: { type: [string, "null"] }
+        findings:
+          type: array
+          items:
+            type: object
+            properties:
+              rule: { type: string }
+              message: { type: string }
+              hint: { type: [string, "null"] }
+              file: { type: [string, "null"] }
+              position: { type: [object, "null"], description: Its line and column and an excerpt }
+    Effect:
+      enum: [created, revised, updated, rolled-back, revision-deleted, deleted, access-changed, unchanged]
+    Summary:
+      type: array
+      prefixItems:
+        - { title: id, type: string }
+        - { title: publisher, type: string }
+        - { title: state, type: string }
+        - { title: defaultRevision, type: [string, "null"] }
+        - { title: previousDefaultRevision, type: [string, "null"] }
+        - { title: etag, type: integer }
+    HistoryEntry:
+      type: object
+      properties:
+        sequence: { type: string }
+        time: { type: string, format: date-time }
+        actor: { type: string }
+        effect: { $ref: "#/components/schemas/Effect" }
+        kind: { enum: [skill, agent, token] }
+        subject: { type: string }
+        revision: { type: [string, "null"] }
+        before: { $ref: "#/components/schemas/Strings" }
+        after: { $ref: "#/components/schemas/Strings" }
+    Token:
+      type: object
+      properties:
+        name: { type: string, readOnly: true }
+        role: { enum: [viewer, user, editor, admin] }
+        link: { type: boolean, description: In place of a role; it works in a URL and reads served skills }
+        createTime: { type: string, format: date-time, readOnly: true }
+        expireTime: { type: string, format: date-time }
+        secret: { type: string, readOnly: true }

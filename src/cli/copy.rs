@@ -1,0 +1,101 @@
+//! `copy`.
+
+use futures_util::{StreamExt, stream};
+use ratatui::text::Span;
+use serde_json::json;
+
+use super::args::Copy;
+use super::output::Output;
+use super::{Done, Failure};
+use crate::connect::Connection;
+use crate::model::{Error, Filter, Result, Skill};
+use crate::present::{Sheet, findings, theme};
+use crate::registry::{Registry, Service, SharedRegistry, every_page};
+use crate::spawned;
+use crate::text::count;
+use crate::workflow::copy::Copied;
+use crate::workflow::{self, resolve};
+
+const IN_FLIGHT: usize = 8;
+
+async fn chosen(from: &dyn Registry, to: &dyn Registry, args: &Copy) -> Result<Vec<Skill>> {
+    if !args.all {
+        return futures_util::future::try_join_all(args.skills.iter().map(|it| resolve(from, it)))
+            .await;
+    }
+    let mut skills =
+        every_page(None, |paging| async move { from.skills(&Filter::default(), &paging).await })
+            .await?;
+    // Only an operator adds first-party skills, and Google's own are Google's to serve.
+    let imports = to.about().service == Service::Embedded
+        && matches!(from.about().service, Service::Embedded | Service::Server);
+    skills.retain(|skill| skill.id.is_private() || (imports && !skill.publisher().is_bundled()));
+    Ok(skills)
+}
+
+pub async fn copy(
+    from: &SharedRegistry,
+    args: Copy,
+    connection: &Connection,
+    out: &Output,
+) -> Done {
+    let other = connection.redirected(&args.to)?;
+    let to = Connection { project: args.to_project.clone().or(other.project.clone()), ..other }
+        .open()
+        .await?;
+    to.about().require_writable()?;
+    let skills = chosen(&**from, &*to, &args).await?;
+    let progress = out.progress("Copying", skills.len());
+    let start = |skill: Skill| {
+        let (from, to) = (from.clone(), to.clone());
+        spawned(async move { (workflow::copy::copy(&*from, &*to, &skill).await, skill.id) })
+    };
+    let mut results = stream::iter(skills).map(start).buffered(IN_FLIGHT);
+    let (mut items, mut ended) = (Vec::new(), Ok(()));
+    while let Some((result, id)) = results.next().await {
+        match &result {
+            Err(error) if error.ends_a_batch() => {
+                ended = Err(error.clone().into());
+                break;
+            }
+            Err(_) => ended = Err(Failure::Reported),
+            Ok(_) => {}
+        }
+        let outcome = result.as_ref().map_or("refused", |copied| copied.effect.as_str());
+        let revisions = result.as_ref().map_or(0, |copied| copied.revisions_sent);
+        items.push(json!({ "id": id, "outcome": outcome, "revisions": revisions, "error": result.as_ref().err().map(Error::to_string) }));
+        progress.inc(1);
+        progress.suspend(|| {
+            let sent = if revisions > 0 {
+                format!("  {}", count(revisions, "revision"))
+            } else {
+                String::new()
+            };
+            let line = |sheet: &mut Sheet| {
+                sheet.push_hanging(
+                    Span::styled(format!("{outcome:10}"), theme::STRONG),
+                    format!("{id}{sent}"),
+                )
+            };
+            let printed = if out.json { Ok(()) } else { out.print(line) };
+            out.say(|sheet| explain(sheet, &result));
+            printed
+        })?;
+    }
+    progress.finish_and_clear();
+    to.close().await;
+    if out.json {
+        out.print_json(&items.into())?;
+    }
+    ended
+}
+
+fn explain(sheet: &mut Sheet, result: &Result<Copied>) {
+    match result {
+        Ok(copied) => copied
+            .omissions
+            .iter()
+            .for_each(|it| sheet.push_hanging("note: ", format!("not all was copied: {it}"))),
+        Err(error) => findings::error(sheet, error),
+    }
+}

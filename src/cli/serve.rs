@@ -1,0 +1,66 @@
+//! `serve`.
+
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::prelude::*;
+
+use super::Done;
+use super::args::Serve;
+use super::output::Output;
+use crate::connect::Connection;
+use crate::engine::Options;
+use crate::model::Error;
+use crate::present::findings;
+use crate::registry::Registry;
+use crate::server::{self, Settings, Tls};
+
+const CACHE_BYTES: u64 = 48 << 20;
+
+pub async fn serve(args: Serve, connection: Connection, out: &Output) -> Done {
+    let Serve { listen, public_read, tls_cert, tls_key, log } = args;
+    let tls = tls_cert
+        .zip(tls_key)
+        .map(|(certificate, key)| Tls::load(&certificate, &key))
+        .transpose()?;
+    let stop = crate::stop_signal().map_err(|cause| Error::unable("listen for signals", cause))?;
+    let (engine, session) = connection
+        .embedded(Options { cache_bytes: CACHE_BYTES, public_read, ..Options::default() })
+        .await?;
+    let unable = |cause| Error::unable(format!("listen on {listen}"), cause);
+    let listener = tokio::net::TcpListener::bind(&listen).await.map_err(unable)?;
+    let address = listener.local_addr().map_err(unable)?;
+
+    // The libraries' own logs could show what they were given.
+    let ours = tracing_subscriber::filter::Targets::new()
+        .with_target("skillreg", log)
+        .with_default(LevelFilter::OFF);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_target(false)
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(lines.with_filter(ours)).init();
+
+    let (about, has_tokens) = (session.about(), engine.has_tokens().await?);
+    out.say(|sheet| {
+        sheet.push(format!("Serving {} on {}://{address}", about.label, if tls.is_some() { "https" } else { "http" }));
+        if tls.is_none() && !address.ip().is_loopback() {
+            sheet.push("warning: tokens will cross the network unencrypted; add --tls-cert and --tls-key, or put a TLS proxy in front");
+        }
+        if !has_tokens {
+            let place = match &*about.address {
+                crate::connect::EMBEDDED => String::new(),
+                address => format!(" --registry {}", shlex::try_quote(address).unwrap_or_default()),
+            };
+            let project = connection.project.iter().map(|it| format!(" --project {it}")).collect::<String>();
+            findings::hint(sheet, &format!("there is no token yet; make one with: skillreg token create admin --role admin{place}{project}"));
+        }
+    });
+    let settings = Settings {
+        scope: about.scope.clone(),
+        read_only: about.read_only,
+        tls,
+        ..Settings::default()
+    };
+    server::serve(engine.clone(), listener, settings, stop).await;
+    engine.close().await;
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! The forms that `--registry` takes.
+
+use reqwest::Url;
+
+use super::{EMBEDDED, Home};
+use crate::engine::Database;
+use crate::model::{Error, Result, Scope};
+use crate::registry::Service;
+
+const GOOGLE: [(&str, Service); 2] =
+    [("agent-registry", Service::AgentRegistry), ("skill-registry", Service::SkillRegistry)];
+
+#[derive(Clone, PartialEq)]
+pub enum Target {
+    /// The registry in the data folder.
+    Default,
+    Embedded(Database),
+    Server(Url),
+    Google(Service, Scope),
+}
+
+impl Target {
+    /// Whether `text` is the name of a saved remote, and not a place.
+    pub fn is_name(text: &str) -> bool {
+        text != EMBEDDED && !text.contains(std::path::is_separator)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let url = |kind: &str| {
+            Url::parse(text)
+                .map_err(|cause| Error::invalid(format!("the {kind} URL is not valid: {cause}")))
+        };
+        match text.split_once("://") {
+            None if text == EMBEDDED => Ok(Self::Default),
+            None if Self::is_name(text) => Err(Error::invalid(format!("{text} is not a folder or a URL"))
+                .with_hint(format!("a folder has a `/` in it, as in ./{text}"))),
+            None => Ok(Self::Embedded(Database::Folder(text.into()))),
+            Some(("postgres" | "postgresql", _)) => {
+                let hint = "percent-encode any `/`, `#`, `?` or `@` in the password";
+                let url = url("PostgreSQL").map_err(|error| error.with_hint(hint))?;
+                // Part of such a password would be taken for the host or the database, and shown.
+                if url.path().contains('@') || url.fragment().is_some() || url.query_pairs().any(|(key, _)| key.contains('@')) {
+                    return Err(Error::invalid("the PostgreSQL URL has an `@` or a `#` after its host").with_hint(hint));
+                }
+                Ok(Self::Embedded(Database::Postgres(text.to_owned())))
+            }
+            Some(("http" | "https", _)) => match url("server's")? {
+                url if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() => {
+                    Err(Error::invalid("a server's URL cannot have a user, a password or a query")
+                        .with_hint("give the token in SKILLREG_TOKEN, or save it with `skillreg remote add`"))
+                }
+                url => Ok(Self::Server(url)),
+            },
+            Some((scheme, rest)) => {
+                let service = GOOGLE.iter().find(|(name, _)| *name == scheme).ok_or_else(|| {
+                    Error::invalid(format!("there is no kind of registry that starts with {scheme}://"))
+                        .with_hint("use https://, http://, postgres://, agent-registry:// or skill-registry://")
+                })?;
+                let (project, location) = rest.trim_end_matches('/').split_once('/')
+                    .ok_or_else(|| Error::invalid(format!("write it as {scheme}://PROJECT/LOCATION")))?;
+                Ok(Self::Google(service.1, Scope { project: project.parse()?, location: location.parse()? }))
+            }
+        }
+    }
+
+    pub fn database(&self) -> Result<Database> {
+        match self {
+            Self::Default => Ok(Database::Folder(Home::find()?.data)),
+            Self::Embedded(database) => Ok(database.clone()),
+            _ => Err(Error::invalid(format!(
+                "this needs the registry's own data, and {self} is a remote"
+            ))
+            .with_hint("give --registry a folder, a postgres:// URL or `embedded`")),
+        }
+    }
+
+    pub fn label(&self) -> String {
+        match self {
+            Self::Google(service, _) => service.name().to_owned(),
+            other => other.to_string(),
+        }
+    }
+}
+
+/// As `--registry` takes it, but without any password.
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Default => f.write_str(EMBEDDED),
+            Self::Embedded(Database::Folder(folder)) => folder.display().fmt(f),
+            Self::Embedded(Database::Postgres(url)) => {
+                let url = Url::parse(url).map_err(|_| std::fmt::Error)?;
+                write!(
+                    f,
+                    "postgres://{}{}",
+                    url.authority().rsplit('@').next().unwrap_or_default(),
+                    url.path()
+                )
+            }
+            Self::Server(url) => f.write_str(url.as_str().trim_end_matches('/')),
+            Self::Google(service, scope) => {
+                write!(
+                    f,
+                    "{}://{scope}",
+                    GOOGLE.iter().find(|it| it.1 == *service).map_or("", |it| it.0)
+                )
+            }
+        }
+    }
+}
+
+pub(super) fn google_url(service: Service, scope: &Scope) -> Result<Url> {
+    let url = match service {
+        Service::SkillRegistry => format!("https://{}-aiplatform.googleapis.com", scope.location),
+        _ => "https://agentregistry.googleapis.com".to_owned(),
+    };
+    url.parse()
+        .map_err(|_| Error::invalid(format!("{} is not one of Google's locations", scope.location)))
+}

@@ -1,0 +1,129 @@
+//! Making and revoking tokens, and setting policies.
+
+use async_trait::async_trait;
+
+use super::change::Changer;
+use super::session::Session;
+use super::store::{Write, history, tokens};
+use crate::model::{
+    Code, Effect, Error, Fields, Grants, HistoryEntry, Policy, Result, Role, Secret, SkillId,
+    Subject, Token, TokenName,
+};
+use crate::registry::{Access, NewToken};
+use crate::spawned;
+
+fn new_secret() -> Result<Secret> {
+    let mut bytes = [0; 24];
+    getrandom::fill(&mut bytes).map_err(|cause| Error::unable("make a token", cause))?;
+    Ok(Secret::new(&format!("{}{}", Secret::PREFIX, hex::encode(bytes))))
+}
+
+fn policy_of(grants: Grants) -> Policy {
+    Policy { etag: grants.fingerprint(), grants }
+}
+
+impl Session {
+    /// Stores a token under the hash of its secret or, with `None`, revokes the one of its name.
+    async fn put_token(&self, name: TokenName, token: Option<(Token, Secret)>) -> Result<()> {
+        let rights = self.call().await?.rights;
+        rights.require(Role::Admin, None)?;
+        self.about.require_writable()?;
+        let (session, actor) = (self.clone(), rights.author().name);
+        spawned(async move {
+            let mut write = session.engine.store().write().await?;
+            let written = session.write_token(&mut write, actor, name, token).await;
+            write.end(written).await
+        })
+        .await
+    }
+
+    async fn write_token(
+        &self,
+        write: &mut Write<'_>,
+        actor: String,
+        name: TokenName,
+        token: Option<(Token, Secret)>,
+    ) -> Result<()> {
+        let project = &self.about.scope.project;
+        let (effect, after) = match token {
+            Some((token, secret)) if tokens::insert(write.db(), &token, &secret.hash()).await? => {
+                let role = token.role.map_or("link", Role::as_str);
+                (Effect::Created, Fields::from([("role".into(), role.into())]))
+            }
+            Some(_) => {
+                let message = format!("the project {project} already has a token {name}");
+                return Err(Error::new(Code::AlreadyExists, message)
+                    .with_hint("choose another name, or revoke that one first"));
+            }
+            None if tokens::delete(write.db(), project, &name).await? => {
+                (Effect::Deleted, Fields::new())
+            }
+            None => {
+                return Err(Error::not_found(format!("the project {project} has no token {name}")));
+            }
+        };
+        let entry = HistoryEntry {
+            sequence: write.sequence,
+            time: self.engine.now(),
+            actor,
+            effect,
+            subject: Subject::Token(name),
+            revision: None,
+            before: Fields::new(),
+            after,
+        };
+        history::append(write.db(), &self.about.scope.to_string(), &entry).await
+    }
+}
+
+#[async_trait]
+impl Access for Session {
+    async fn create_token(
+        &self,
+        NewToken { name, role, expire_time }: NewToken,
+    ) -> Result<(Token, Secret)> {
+        let (project, create_time) = (self.about.scope.project.clone(), self.engine.now());
+        if expire_time.is_some_and(|end| end <= create_time) {
+            return Err(Error::invalid("expireTime: the token would have expired already"));
+        }
+        let made =
+            (Token { name: name.clone(), project, role, create_time, expire_time }, new_secret()?);
+        self.put_token(name, Some(made.clone())).await.map(|()| made)
+    }
+
+    async fn tokens(&self) -> Result<Vec<Token>> {
+        self.require(Role::Admin).await?;
+        tokens::list(&mut *self.db().await?, &self.about.scope.project).await
+    }
+
+    async fn revoke_token(&self, name: &TokenName) -> Result<()> {
+        self.put_token(name.clone(), None).await
+    }
+
+    async fn policy(&self, id: &SkillId) -> Result<Policy> {
+        let call = self.call().await?;
+        let skill = call.skill(id).await?;
+        call.rights.require(Role::Admin, Some(&skill))?;
+        Ok(policy_of(skill.grants.clone()))
+    }
+
+    async fn set_policy(&self, id: &SkillId, policy: Policy) -> Result<Policy> {
+        let call = self.call().await?;
+        let skill = call.skill(id).await?;
+        call.rights.require(Role::Admin, Some(&skill))?;
+        self.about.require_writable()?;
+        policy.grants.check()?;
+        if !id.is_private() {
+            return Err(Error::refused(format!("{id} is first-party, so every project sees it")));
+        }
+        let (session, author) = (self.clone(), call.rights.author());
+        spawned(async move {
+            let (scope, now) = (&session.about.scope, session.engine.now());
+            let mut write = session.engine.store().write().await?;
+            let changer = Changer { write: &mut write, scope, id: &skill.id, author: &author, now };
+            let written = changer.set_grants(&skill.uid, &policy).await;
+            write.end(written).await.map(|()| policy_of(policy.grants))
+        })
+        .await
+    }
+}

@@ -1,0 +1,160 @@
+//! Who is calling, and what they may do. No other place decides that.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Engine;
+use super::cache::View;
+use crate::model::{Code, Digest, Error, Filter, Project, Result, Role, Secret, Skill, Token};
+
+/// What a caller has shown.
+#[derive(Clone, Debug)]
+pub struct Caller(Proof);
+
+#[derive(Clone, Debug)]
+enum Proof {
+    Operator(String),
+    Token { hash: Digest, in_url: bool },
+    Nothing,
+}
+
+impl Caller {
+    /// Someone who has the data itself. The history records this name.
+    pub fn operator(name: &str) -> Self {
+        Self(Proof::Operator(name.to_owned()))
+    }
+
+    pub fn bearer(secret: &Secret) -> Self {
+        Self(Proof::Token { hash: secret.hash(), in_url: false })
+    }
+
+    pub fn link(secret: &Secret) -> Self {
+        Self(Proof::Token { hash: secret.hash(), in_url: true })
+    }
+
+    pub fn anonymous() -> Self {
+        Self(Proof::Nothing)
+    }
+}
+
+/// Who made a change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Author {
+    pub name: String,
+    /// `name` is a principal, who gets the admin role on each skill that they create.
+    pub has_token: bool,
+}
+
+pub(super) struct Rights<'a> {
+    operator: Option<&'a str>,
+    token: Option<Arc<Token>>,
+    project: &'a Project,
+    /// On the whole project.
+    pub role: Option<Role>,
+    pub reads_served: bool,
+}
+
+fn unauthenticated(message: &str) -> Error {
+    Error::new(Code::Unauthenticated, message)
+        .with_hint("an admin makes one with `skillreg token create NAME --role ROLE`")
+}
+
+impl<'a> Rights<'a> {
+    pub async fn of(
+        engine: &Engine,
+        view: &View<'_>,
+        caller: &'a Caller,
+        project: &'a Project,
+    ) -> Result<Self> {
+        let reads_served = engine.0.options.public_read;
+        let nobody = Self { operator: None, token: None, project, role: None, reads_served };
+        let (hash, in_url) = match &caller.0 {
+            Proof::Operator(name) => {
+                return Ok(Self { operator: Some(name), role: Some(Role::Admin), ..nobody });
+            }
+            Proof::Nothing if reads_served => return Ok(nobody),
+            Proof::Nothing => return Err(unauthenticated("this needs a token")),
+            Proof::Token { hash, in_url } => (hash, *in_url),
+        };
+        // URLs end up in lockfiles and logs, so only a link works in one, and a link nowhere else.
+        let token = view.token(hash).await?.filter(|token| token.role.is_none() == in_url);
+        let token =
+            token.ok_or_else(|| unauthenticated("the token is not known, or was revoked"))?;
+        // Expiring changes no sequence number, so the cache knows nothing of it.
+        if token.expire_time.is_some_and(|end| end <= (engine.0.options.clock)()) {
+            return Err(unauthenticated("the token has expired"));
+        }
+        let is_own = token.project == *project;
+        Ok(match token.role {
+            None => Self { reads_served: reads_served || is_own, ..nobody },
+            role => Self { role: role.filter(|_| is_own), token: Some(token), ..nobody },
+        })
+    }
+
+    pub fn author(&self) -> Author {
+        let principal = self.principal();
+        let has_token = principal.is_some();
+        Author {
+            name: principal.or(self.operator.map(str::to_owned)).unwrap_or_default(),
+            has_token,
+        }
+    }
+
+    pub fn principal(&self) -> Option<String> {
+        self.token.as_ref().map(|token| token.principal())
+    }
+
+    pub fn is_operator(&self) -> bool {
+        self.operator.is_some()
+    }
+
+    /// Whether they hold `needed` on a skill or, with `None`, on the project.
+    pub fn holds(&self, needed: Role, skill: Option<&Skill>) -> bool {
+        match skill {
+            Some(skill) if !skill.id.is_private() && needed > Role::Viewer => self.is_operator(),
+            _ if self.role >= Some(needed) => true,
+            Some(skill) => {
+                self.principal().and_then(|it| skill.grants.role_of(&it)) >= Some(needed)
+            }
+            None => false,
+        }
+    }
+
+    pub fn sees(&self, skill: &Skill) -> bool {
+        self.holds(Role::Viewer, Some(skill)) || (self.reads_served && skill.state.is_served())
+    }
+
+    /// What [`Self::sees`] lets through, for lists. `None` is everything.
+    pub fn sight(&self) -> Option<Filter> {
+        let ways =
+            [self.reads_served.then(Filter::served), self.principal().map(Filter::GrantedTo)];
+        self.role.is_none().then(|| Filter::Any(ways.into_iter().flatten().collect()))
+    }
+
+    pub fn require(&self, needed: Role, skill: Option<&Skill>) -> Result<()> {
+        match skill {
+            _ if self.holds(needed, skill) => Ok(()),
+            Some(skill) if !skill.id.is_private() && self.role.is_some() => Err(Error::new(
+                Code::PermissionDenied,
+                format!("{} is a first-party skill, which only the operator manages", skill.id),
+            )),
+            _ => Err(self.refusal(needed)),
+        }
+    }
+
+    /// It reads the same whether or not what was asked for exists.
+    pub fn refusal(&self, needed: Role) -> Error {
+        let Some(token) = &self.token else { return unauthenticated("this needs a token") };
+        let message = format!(
+            "this takes the {needed} role in the project {}, which {} does not have",
+            self.project,
+            token.principal()
+        );
+        let hint = match self.role {
+            Some(role) => format!("the token has the {role} role"),
+            None => format!("the token is for another project: try --project {}", token.project),
+        };
+        Error::new(Code::PermissionDenied, message).with_hint(hint)
+    }
+}

@@ -1,0 +1,81 @@
+//! A filter as SQL, and the facets that it looks up.
+
+use std::collections::BTreeMap;
+
+use super::Query;
+use crate::model::{Filter, Skill, TimeField};
+
+/// PostgreSQL limits the size of an index entry.
+const MAX_FACET_NAME: usize = 1024;
+
+/// What a filter can ask about a skill that has no column of its own.
+pub(super) fn facets(skill: &Skill) -> BTreeMap<String, String> {
+    let labels = skill.labels.iter().map(|(key, value)| (format!("label:{key}"), value.clone()));
+    let metadata = skill.front_matter.iter().flat_map(|front| &front.metadata);
+    let metadata = metadata.map(|(key, value)| (format!("metadata:{key}"), value.clone()));
+    let principals = skill.grants.0.iter().filter_map(|(_, member)| member.principal());
+    let flags =
+        principals.map(|it| format!("grant:{it}")).chain(skill.draft.then(|| "draft".into()));
+    let all = labels.chain(metadata).chain(flags.map(|name| (name, String::new())));
+    all.filter(|(name, value)| {
+        name.len() <= MAX_FACET_NAME && !name.contains('\0') && !value.contains('\0')
+    })
+    .collect()
+}
+
+/// A condition on a row of `skills`. All the filter's text is bound, and none is in the SQL.
+pub(super) struct Condition {
+    pub sql: String,
+    values: Vec<String>,
+    bound_before: usize,
+}
+
+impl Condition {
+    pub fn new(filter: &Filter, bound_before: usize) -> Self {
+        let mut condition = Self { sql: String::new(), values: Vec::new(), bound_before };
+        condition.sql = condition.write(filter);
+        condition
+    }
+
+    pub fn bind(&self, query: Query) -> Query {
+        self.values.iter().fold(query, |query, value| query.bind(value.as_str()))
+    }
+
+    fn value(&mut self, value: &str) -> String {
+        self.values.push(value.to_owned());
+        format!("${}", self.bound_before + self.values.len())
+    }
+
+    fn facet(&mut self, name: String, value: Option<&str>) -> String {
+        format!(
+            "EXISTS (SELECT 1 FROM facets WHERE facets.scope = skills.scope \
+             AND facets.skill = skills.id AND name = {} AND value = {})",
+            self.value(&name),
+            value.map_or("value".to_owned(), |value| self.value(value))
+        )
+    }
+
+    fn joined(&mut self, parts: &[Filter], operator: &str, if_empty: &str) -> String {
+        let parts: Vec<String> = parts.iter().map(|part| self.write(part)).collect();
+        if parts.is_empty() { if_empty.to_owned() } else { format!("({})", parts.join(operator)) }
+    }
+
+    fn write(&mut self, filter: &Filter) -> String {
+        match filter {
+            Filter::State(state) => format!("state = {}", self.value(state.as_str())),
+            Filter::Publisher(id) => format!("publisher = {}", self.value(id.as_str())),
+            Filter::Label(key, value) => self.facet(format!("label:{key}"), value.as_deref()),
+            Filter::Metadata(key, value) => self.facet(format!("metadata:{key}"), Some(value)),
+            Filter::GrantedTo(principal) => self.facet(format!("grant:{principal}"), None),
+            Filter::Draft => self.facet("draft".to_owned(), None),
+            Filter::Time(field, comparison, time) => {
+                let column =
+                    if *field == TimeField::Created { "create_time" } else { "update_time" };
+                format!("{column} {comparison} {}", time.as_microsecond())
+            }
+            Filter::Not(inner) => format!("NOT ({})", self.write(inner)),
+            Filter::All(parts) => self.joined(parts, " AND ", "TRUE"),
+            Filter::Any(parts) => self.joined(parts, " OR ", "FALSE"),
+        }
+    }
+}

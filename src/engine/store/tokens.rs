@@ -1,0 +1,33 @@
+use sqlx::AnyConnection;
+
+use super::{from_json, to_json};
+use crate::model::{Digest, Project, Result, Token, TokenName};
+
+/// Adds the token, unless its project has one of that name.
+pub async fn insert(db: &mut AnyConnection, token: &Token, hash: &Digest) -> Result<bool> {
+    let insert = sqlx::query(
+        "INSERT INTO tokens (project, name, hash, record) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+    );
+    let insert = insert.bind(token.project.as_str()).bind(token.name.as_str()).bind(hash.as_str());
+    Ok(insert.bind(to_json(token)?).execute(db).await?.rows_affected() == 1)
+}
+
+pub async fn delete(db: &mut AnyConnection, project: &Project, name: &TokenName) -> Result<bool> {
+    let delete = sqlx::query("DELETE FROM tokens WHERE project = $1 AND name = $2");
+    Ok(delete.bind(project.as_str()).bind(name.as_str()).execute(db).await?.rows_affected() == 1)
+}
+
+pub async fn by_hash(db: &mut AnyConnection, hash: &Digest) -> Result<Option<Token>> {
+    let query = sqlx::query("SELECT record FROM tokens WHERE hash = $1").bind(hash.as_str());
+    query.fetch_optional(db).await?.map(|row| from_json(&row, "record")).transpose()
+}
+
+pub async fn list(db: &mut AnyConnection, project: &Project) -> Result<Vec<Token>> {
+    let query = sqlx::query("SELECT record FROM tokens WHERE project = $1 ORDER BY name");
+    let rows = query.bind(project.as_str()).fetch_all(db).await?;
+    rows.iter().map(|row| from_json(row, "record")).collect()
+}
+
+pub async fn any(db: &mut AnyConnection) -> Result<bool> {
+    Ok(sqlx::query("SELECT 1 FROM tokens LIMIT 1").fetch_optional(db).await?.is_some())
+}

@@ -1,0 +1,125 @@
+//! Which registry this is, and what its service can do.
+
+use super::{Change, Upload};
+use crate::model::{Code, Edit, Error, Result, Scope};
+use crate::package::Limits;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct About {
+    /// For people, and free of secrets.
+    pub label: String,
+    /// Where it is, as `--registry` takes it but free of secrets. Empty for the default one.
+    pub address: String,
+    pub service: Service,
+    pub scope: Scope,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Service {
+    #[default]
+    Embedded,
+    Server,
+    AgentRegistry,
+    SkillRegistry,
+}
+
+/// Something that one of Google's services lacks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Feature {
+    History,
+    RollBack,
+    Tokens,
+    Reasons,
+    Labels,
+    Inspecting,
+    Access,
+    States,
+    ChoosingRevisions,
+}
+
+impl Service {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Embedded | Self::Server => "skillreg",
+            Self::AgentRegistry => "Agent Registry",
+            Self::SkillRegistry => "Skill Registry",
+        }
+    }
+
+    pub fn limits(self) -> Limits {
+        if self == Self::AgentRegistry { Limits::AGENT_REGISTRY } else { Limits::STANDARD }
+    }
+
+    pub fn has(self, feature: Feature) -> bool {
+        use Feature::*;
+        match self {
+            Self::Embedded | Self::Server => true,
+            Self::AgentRegistry => matches!(feature, Access | States | ChoosingRevisions),
+            Self::SkillRegistry => matches!(feature, Labels | Inspecting),
+        }
+    }
+
+    pub fn lacks(self, feature: Feature) -> Error {
+        let reason = match feature {
+            Feature::History => "keeps no history",
+            Feature::RollBack => "keeps no record of earlier defaults to roll back to",
+            Feature::Tokens => "takes Google's credentials, and has no tokens of its own",
+            Feature::Reasons => "keeps no reason for a deprecation",
+            Feature::Labels => "has no labels",
+            Feature::Inspecting => "gives the files of served skills only",
+            Feature::Access => "has no policies on single skills",
+            Feature::States => "has no lifecycle states: every skill is served",
+            Feature::ChoosingRevisions => {
+                "names revisions itself, keeps all, and serves the newest"
+            }
+        };
+        Error::unimplemented(format!("{} {reason}", self.name()))
+    }
+
+    pub fn require(self, feature: Feature) -> Result<()> {
+        if self.has(feature) { Ok(()) } else { Err(self.lacks(feature)) }
+    }
+}
+
+impl About {
+    pub fn require_writable(&self) -> Result<()> {
+        if self.read_only {
+            let error = Error::new(Code::PermissionDenied, "the registry is open read-only");
+            return Err(error.with_hint("run without --read-only to change it"));
+        }
+        Ok(())
+    }
+
+    /// Refuses a change that this registry could not make in full, whatever the skill.
+    pub fn permit(&self, change: &Change) -> Result<()> {
+        self.require_writable()?;
+        let needs =
+            |needed: bool, feature| if needed { self.service.require(feature) } else { Ok(()) };
+        let edit: &Edit = match change {
+            Change::Upload(Upload { metadata, revision, provenance, .. }) => {
+                if provenance.is_some() && self.service != Service::Embedded {
+                    return Err(Error::new(
+                        Code::PermissionDenied,
+                        "only the operator adds first-party skills",
+                    )
+                    .with_hint("run this on the server's own folder or database"));
+                }
+                needs(revision.is_some(), Feature::ChoosingRevisions)?;
+                metadata
+            }
+            Change::Create(edit) => self.service.require(Feature::States).map(|()| edit)?,
+            Change::Edit(edit) => edit,
+            Change::RollBack => return self.service.require(Feature::RollBack),
+            Change::DeleteRevision(_) => return self.service.require(Feature::ChoosingRevisions),
+            Change::Delete | Change::DeleteIfEmpty => return Ok(()),
+        };
+        needs(edit.state.is_some(), Feature::States)?;
+        needs(edit.default_revision.is_some(), Feature::ChoosingRevisions)?;
+        needs(!edit.set_labels.is_empty() || !edit.remove_labels.is_empty(), Feature::Labels)?;
+        needs(
+            edit.deprecation_reason.as_ref().is_some_and(|it| !it.trim().is_empty()),
+            Feature::Reasons,
+        )
+    }
+}

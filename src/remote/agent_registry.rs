@@ -1,0 +1,305 @@
+//! Google's Agent Registry. It has none of our additions, so one change may take several calls.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use reqwest::Method;
+
+use super::google::{self, carry_out};
+use super::http::Http;
+use crate::model::lifecycle::serve;
+use crate::model::{
+    Digest, Edit, Effect, Error, Filter, Operation, OperationId, Outcome, Policy, Publisher,
+    Result, Revision, RevisionId, RevisionState, Secret, Skill, SkillId, State, Token, TokenName,
+};
+use crate::registry::{
+    About, Access, Change, Changes, Download, Feature, NewToken, Page, Paging, Purpose, Registry,
+    Request, Upload,
+};
+use crate::wire::{agent_registry as wire, last_segment, operation, required};
+
+pub struct AgentRegistry {
+    pub about: About,
+    pub http: Http,
+}
+
+impl AgentRegistry {
+    async fn all_skills(&self) -> Result<Vec<Skill>> {
+        google::all(&self.http, "skills").await?.into_iter().map(wire::Skill::read).collect()
+    }
+
+    async fn all_revisions(&self, id: &SkillId) -> Result<Vec<Revision>> {
+        let listed = google::all(&self.http, &format!("skills/{id}/revisions")).await?;
+        let mut revisions =
+            listed.into_iter().map(wire::Revision::read).collect::<Result<Vec<_>>>()?;
+        revisions.sort_by_key(|revision| std::cmp::Reverse(revision.create_time));
+        Ok(revisions)
+    }
+
+    /// The default moves first, because a skill needs one before it can be active.
+    async fn edit(&self, id: &SkillId, edit: &Edit) -> Result<Option<operation::Operation>> {
+        let rest =
+            Edit { state: None, deprecation_reason: None, replace_labels: false, ..edit.clone() };
+        let mut last = None;
+        for step in [rest, Edit { state: edit.state, ..Edit::default() }] {
+            let (body, mask) = wire::Skill::asking(&step, &self.about.scope, id);
+            if !mask.is_empty() {
+                let call = self
+                    .http
+                    .call(Method::PATCH, format!("skills/{id}"))
+                    .with("updateMask", Some(mask.join(",")));
+                last = Some(carry_out(&self.http, call.body(&body).once(None::<&str>)).await?);
+            }
+        }
+        if edit.state.is_some() {
+            google::poll(&self.http, &format!("skills/{id}"), |skill: &wire::Skill| {
+                !skill.is_lagging()
+            })
+            .await?;
+        }
+        Ok(last)
+    }
+
+    /// As a draft, which is accepted whatever the scanning policy.
+    async fn create(
+        &self,
+        id: &SkillId,
+        edit: &Edit,
+        upload: Option<&Upload>,
+    ) -> Result<operation::Operation> {
+        let (body, _) =
+            wire::Skill::asking(&Edit { draft: true, ..edit.clone() }, &self.about.scope, id);
+        let body = wire::Skill {
+            r#type: Some("SIMPLE".into()),
+            initial_revision: upload.map(wire::Revision::holding),
+            ..body
+        };
+        let call =
+            self.http.call(Method::POST, "skills").with("skillId", Some(id.bare())).body(&body);
+        carry_out(&self.http, call.once(None::<&str>)).await
+    }
+
+    /// Adds a revision, and waits until it has been validated and scanned.
+    async fn add_revision(
+        &self,
+        id: &SkillId,
+        upload: &Upload,
+        is_new: bool,
+    ) -> Result<(operation::Operation, Revision)> {
+        // An initial revision cannot be given an ID.
+        let (operation, name) = if is_new && upload.revision.is_none() {
+            let operation = self.create(id, &upload.metadata, Some(upload)).await?;
+            (operation, self.all_revisions(id).await?.first().map(|it| it.id.to_string()))
+        } else {
+            if is_new {
+                self.create(id, &upload.metadata, None).await?;
+            }
+            let call = self
+                .http
+                .call(Method::POST, format!("skills/{id}/revisions"))
+                .with("skillRevisionId", upload.revision.as_ref());
+            let operation = carry_out(
+                &self.http,
+                call.body(&wire::Revision::holding(upload)).once(None::<&str>),
+            )
+            .await?;
+            let name = operation
+                .response
+                .as_ref()
+                .and_then(|it| it["name"].as_str())
+                .map(|it| last_segment(it).to_owned());
+            (operation, name)
+        };
+        let path = format!("skills/{id}/revisions/{}", required(name, "the new revision's name")?);
+        let revision = google::poll(&self.http, &path, |it: &wire::Revision| !it.is_in_progress())
+            .await?
+            .read()?;
+        if revision.state != RevisionState::Active {
+            return Err(Error::invalid(format!(
+                "Agent Registry did not accept the archive: {} is {}",
+                revision.id, revision.state
+            )));
+        }
+        Ok((operation, revision))
+    }
+
+    async fn upload(
+        &self,
+        id: &SkillId,
+        before: Option<&Skill>,
+        upload: &Upload,
+    ) -> Result<(Option<operation::Operation>, Effect, Revision)> {
+        let earlier = if before.is_some() { self.all_revisions(id).await? } else { Vec::new() };
+        let is_same =
+            |it: &Revision| !upload.always_revise && it.sha256 == Some(Digest::of(&upload.archive));
+        let (operation, effect, revision) = match earlier.first().filter(|it| is_same(it)) {
+            Some(newest) => (None, Effect::Unchanged, newest.clone()),
+            None => {
+                let (operation, revision) = self.add_revision(id, upload, before.is_none()).await?;
+                (
+                    Some(operation),
+                    if before.is_some() { Effect::Revised } else { Effect::Created },
+                    revision,
+                )
+            }
+        };
+        // The lifecycle says where the skill should end up, and the difference is sent.
+        let now = self.skill(id).await?;
+        let mut wanted = now.clone();
+        match effect {
+            Effect::Unchanged => wanted.receive_again(&revision, upload.serve)?,
+            _ => wanted.receive(&revision, before.is_none(), upload.serve)?,
+        }
+        let edit = Edit {
+            default_revision: Some(wanted.default_revision)
+                .filter(|it| *it != now.default_revision),
+            state: Some(wanted.state)
+                .filter(|state| *state != now.state && *state == State::Active),
+            ..if before.is_some() { upload.metadata.clone() } else { Edit::default() }
+        };
+        Ok((self.edit(id, &edit).await?.or(operation), effect, revision))
+    }
+}
+
+#[async_trait]
+impl Registry for AgentRegistry {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    async fn publishers(&self) -> Result<Vec<Publisher>> {
+        Ok(google::publishers_of(&self.all_skills().await?))
+    }
+
+    async fn skills(&self, filter: &Filter, paging: &Paging) -> Result<Page<Skill>> {
+        google::page_of(self.all_skills().await?, filter, paging)
+    }
+
+    async fn skill(&self, id: &SkillId) -> Result<Skill> {
+        self.http.get(format!("skills/{id}")).json::<wire::Skill>().await?.read()
+    }
+
+    async fn revisions(&self, skill: &SkillId, paging: &Paging) -> Result<Page<Revision>> {
+        paging.cut(self.all_revisions(skill).await?)
+    }
+
+    async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
+        self.http
+            .get(format!("skills/{skill}/revisions/{id}"))
+            .json::<wire::Revision>()
+            .await?
+            .read()
+    }
+
+    async fn download(
+        &self,
+        id: &SkillId,
+        revision: Option<&RevisionId>,
+        purpose: Purpose,
+    ) -> Result<Download> {
+        let skill = self.skill(id).await?;
+        let revision = match revision.or(skill.default_revision.as_ref()) {
+            Some(revision) => Some(self.revision(id, revision).await?),
+            None => None,
+        };
+        serve(&skill.summary(), revision.as_ref()).map_err(|refusal| match purpose {
+            Purpose::Serve => refusal,
+            Purpose::Inspect => {
+                self.about.service.lacks(Feature::Inspecting).with_hint(refusal.message)
+            }
+        })?;
+        let revision = required(revision, "defaultRevision")?;
+        let call = self
+            .http
+            .get(format!("skills/{id}/revisions/{}", revision.id))
+            .with("alt", Some("media"));
+        google::intact(Download {
+            archive: call.bytes().await?,
+            skill: Arc::new(skill),
+            revision: Arc::new(revision),
+        })
+    }
+
+    async fn submit(
+        &self,
+        Request { skill: id, change, if_match, .. }: Request,
+    ) -> Result<Operation> {
+        self.about.permit(&change)?;
+        let before = google::before(self, &id, &change, if_match).await?;
+        let delete = |rest: String| {
+            self.http.call(Method::DELETE, format!("skills/{id}{rest}")).once(None::<&str>)
+        };
+        let (operation, effect, revision) = match &change {
+            Change::Upload(upload) => {
+                let (operation, effect, revision) =
+                    self.upload(&id, before.as_ref(), upload).await?;
+                (operation, effect, Some(revision))
+            }
+            Change::Create(edit) => {
+                (Some(self.create(&id, edit, None).await?), Effect::Created, None)
+            }
+            Change::Edit(edit) => (self.edit(&id, edit).await?, Effect::Updated, None),
+            Change::RollBack => return Err(self.about.service.lacks(Feature::RollBack)),
+            Change::DeleteRevision(revision) => {
+                let revision = self.revision(&id, revision).await?;
+                let call = delete(format!("/revisions/{}", revision.id));
+                (Some(carry_out(&self.http, call).await?), Effect::RevisionDeleted, Some(revision))
+            }
+            Change::Delete | Change::DeleteIfEmpty => {
+                let call = delete(String::new()).with("force", Some(change == Change::Delete));
+                (Some(carry_out(&self.http, call).await?), Effect::Deleted, None)
+            }
+        };
+        let skill = match before.filter(|_| effect == Effect::Deleted) {
+            Some(last) => last,
+            None => self.skill(&id).await?,
+        };
+        Ok(google::finished(operation, &change, Outcome { effect, skill, revision }))
+    }
+
+    async fn operation(&self, id: &OperationId) -> Result<Operation> {
+        let operation: operation::Operation =
+            self.http.get(format!("operations/{id}")).json().await?;
+        let skill = operation
+            .target()
+            .ok_or_else(|| Error::not_found(format!("{id} is not about a skill")))?
+            .parse()?;
+        google::listed_operation(operation, skill, &self.all_skills().await?)
+    }
+
+    async fn operations(&self, paging: &Paging) -> Result<Page<Operation>> {
+        google::operations(&self.http, &self.all_skills().await?, paging, str::parse).await
+    }
+
+    async fn changes(&self, after: Option<i64>) -> Result<Changes> {
+        Ok(google::changes(after))
+    }
+
+    fn access(&self) -> Result<&dyn Access> {
+        Ok(self)
+    }
+}
+
+#[async_trait]
+impl Access for AgentRegistry {
+    async fn create_token(&self, _: NewToken) -> Result<(Token, Secret)> {
+        Err(self.about.service.lacks(Feature::Tokens))
+    }
+
+    async fn tokens(&self) -> Result<Vec<Token>> {
+        Err(self.about.service.lacks(Feature::Tokens))
+    }
+
+    async fn revoke_token(&self, _: &TokenName) -> Result<()> {
+        Err(self.about.service.lacks(Feature::Tokens))
+    }
+
+    async fn policy(&self, skill: &SkillId) -> Result<Policy> {
+        google::get_policy(&self.http, skill).await
+    }
+
+    async fn set_policy(&self, skill: &SkillId, policy: Policy) -> Result<Policy> {
+        self.about.require_writable()?;
+        google::set_policy(&self.http, skill, &policy).await
+    }
+}

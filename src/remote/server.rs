@@ -1,0 +1,181 @@
+//! A skillreg server: Agent Registry's API with our additions.
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde_json::Value;
+
+use super::google::{get_policy, intact, set_policy};
+use super::http::Http;
+use crate::model::{
+    Filter, HistoryEntry, Operation, OperationId, Policy, Publisher, Result, Revision, RevisionId,
+    Secret, Skill, SkillId, Summary, Token, TokenName,
+};
+use crate::registry::{
+    About, Access, Change, Changes, Download, NewToken, Page, Paging, Purpose, Registry, Request,
+    every_page,
+};
+use crate::wire::{additions, agent_registry as wire, operation, required};
+
+pub struct Server {
+    pub about: About,
+    pub http: Http,
+}
+
+#[async_trait]
+impl Registry for Server {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    async fn publishers(&self) -> Result<Vec<Publisher>> {
+        every_page(None, |paging| async move {
+            self.http.get("publishers").page(&paging).await?.try_map(wire::Publisher::read)
+        })
+        .await
+    }
+
+    async fn skills(&self, filter: &Filter, paging: &Paging) -> Result<Page<Skill>> {
+        let call = self
+            .http
+            .get("skills")
+            .with("filter", Some(filter))
+            .with("orderBy", Some(paging.order));
+        call.page(paging).await?.try_map(wire::Skill::read)
+    }
+
+    async fn summaries(&self, paging: &Paging) -> Result<Page<Summary>> {
+        let page = self.http.get("skills:summaries").page(paging).await?;
+        page.try_map(|summary: additions::Summary| Ok(summary.read()))
+    }
+
+    async fn skill(&self, id: &SkillId) -> Result<Skill> {
+        self.http.get(format!("skills/{id}")).json::<wire::Skill>().await?.read()
+    }
+
+    async fn revisions(&self, skill: &SkillId, paging: &Paging) -> Result<Page<Revision>> {
+        self.http
+            .get(format!("skills/{skill}/revisions"))
+            .page(paging)
+            .await?
+            .try_map(wire::Revision::read)
+    }
+
+    async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
+        self.http
+            .get(format!("skills/{skill}/revisions/{id}"))
+            .json::<wire::Revision>()
+            .await?
+            .read()
+    }
+
+    async fn download(
+        &self,
+        skill: &SkillId,
+        revision: Option<&RevisionId>,
+        purpose: Purpose,
+    ) -> Result<Download> {
+        let call = self.http.get(format!("skills/{skill}:fetch")).with("revision", revision);
+        let call = call.with("inspect", (purpose == Purpose::Inspect).then_some(true));
+        intact(call.json::<additions::Fetched>().await?.read()?)
+    }
+
+    async fn submit(
+        &self,
+        Request { skill: id, change, if_match, request_id }: Request,
+    ) -> Result<Operation> {
+        self.about.permit(&change)?;
+        let on_skill = |method, rest: &str| self.http.call(method, format!("skills/{id}{rest}"));
+        let call = match change {
+            Change::Upload(upload) => {
+                on_skill(Method::POST, ":publish").body(&additions::Publish::of(upload))
+            }
+            Change::Create(edit) => {
+                let (body, _) = wire::Skill::asking(&edit, &self.about.scope, &id);
+                self.http.call(Method::POST, "skills").with("skillId", Some(&id)).body(&body)
+            }
+            Change::Edit(edit) => {
+                let (body, mask) = wire::Skill::asking(&edit, &self.about.scope, &id);
+                on_skill(Method::PATCH, "").with("updateMask", Some(mask.join(","))).body(&body)
+            }
+            Change::RollBack => on_skill(Method::POST, ":rollback"),
+            Change::DeleteRevision(revision) => {
+                on_skill(Method::DELETE, &format!("/revisions/{revision}"))
+            }
+            Change::Delete => on_skill(Method::DELETE, "").with("force", Some(true)),
+            Change::DeleteIfEmpty => on_skill(Method::DELETE, ""),
+        };
+        let call = call.with("etag", if_match.map(|etag| etag.0)).once(request_id);
+        call.json::<operation::Operation>().await?.read()
+    }
+
+    async fn operation(&self, id: &OperationId) -> Result<Operation> {
+        self.http.get(format!("operations/{id}")).json::<operation::Operation>().await?.read()
+    }
+
+    async fn operations(&self, paging: &Paging) -> Result<Page<Operation>> {
+        self.http.get("operations").page(paging).await?.try_map(operation::Operation::read)
+    }
+
+    async fn history(
+        &self,
+        skill: Option<&SkillId>,
+        paging: &Paging,
+    ) -> Result<Page<HistoryEntry>> {
+        self.http
+            .get("history")
+            .with("skill", skill)
+            .page(paging)
+            .await?
+            .try_map(additions::Entry::read)
+    }
+
+    async fn changes(&self, after: Option<i64>) -> Result<Changes> {
+        Ok(self.http.get("changes").with("after", after).json::<additions::Changes>().await?.read())
+    }
+
+    fn access(&self) -> Result<&dyn Access> {
+        Ok(self)
+    }
+}
+
+#[async_trait]
+impl Access for Server {
+    async fn create_token(
+        &self,
+        NewToken { name, role, expire_time }: NewToken,
+    ) -> Result<(Token, Secret)> {
+        self.about.require_writable()?;
+        let body = additions::Token {
+            role,
+            link: Some(role.is_none()),
+            expire_time,
+            ..Default::default()
+        };
+        let call = self.http.call(Method::POST, "tokens").with("tokenId", Some(name)).body(&body);
+        let mut made: additions::Token = call.json().await?;
+        let secret = required(made.secret.take(), "secret")?;
+        Ok((made.read(&self.about.scope)?, secret))
+    }
+
+    async fn tokens(&self) -> Result<Vec<Token>> {
+        every_page(None, |paging| async move {
+            let page = self.http.get("tokens").page(&paging).await?;
+            page.try_map(|token: additions::Token| token.read(&self.about.scope))
+        })
+        .await
+    }
+
+    async fn revoke_token(&self, name: &TokenName) -> Result<()> {
+        self.about.require_writable()?;
+        self.http.call(Method::DELETE, format!("tokens/{name}")).json::<Value>().await.map(drop)
+    }
+
+    async fn policy(&self, skill: &SkillId) -> Result<Policy> {
+        get_policy(&self.http, skill).await
+    }
+
+    async fn set_policy(&self, skill: &SkillId, policy: Policy) -> Result<Policy> {
+        self.about.require_writable()?;
+        set_policy(&self.http, skill, &policy).await
+    }
+}

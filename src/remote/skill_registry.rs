@@ -1,0 +1,231 @@
+//! Google's Skill Registry: no states, and the newest revision is always the one served.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use reqwest::Method;
+
+use super::google::{self, carry_out};
+use super::http::Http;
+use crate::blocking;
+use crate::model::{
+    Digest, Edit, Effect, Error, Etag, Filter, Operation, OperationId, Outcome, Publisher, Result,
+    Revision, RevisionId, Skill, SkillId,
+};
+use crate::package::Validator;
+use crate::registry::{
+    About, Change, Changes, Download, Feature, Page, Paging, Purpose, Registry, Request, Upload,
+};
+use crate::wire::{Base64, operation, required, skill_registry as wire};
+
+pub struct SkillRegistry {
+    about: About,
+    http: Http,
+    /// Each skill's newest revision, which takes a call of its own to learn.
+    newest: Mutex<HashMap<SkillId, (Etag, Option<RevisionId>)>>,
+}
+
+fn path(id: &SkillId) -> String {
+    format!("skills/{}", id.bare())
+}
+
+impl SkillRegistry {
+    pub fn new(about: About, http: Http) -> Self {
+        Self { about, http, newest: Mutex::default() }
+    }
+
+    async fn with_default(&self, skill: wire::Skill) -> Result<Skill> {
+        let skill = skill.read()?;
+        let known = || self.newest.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = known().get(&skill.id).filter(|(etag, _)| *etag == skill.etag).cloned();
+        let default_revision = match kept {
+            Some((_, newest)) => newest,
+            None => self.all_revisions(&skill.id).await?.first().map(|it| it.id.clone()),
+        };
+        known().insert(skill.id.clone(), (skill.etag, default_revision.clone()));
+        Ok(Skill { default_revision, ..skill })
+    }
+
+    async fn all_skills(&self) -> Result<Vec<Skill>> {
+        let listed = google::all(&self.http, "skills").await?;
+        stream::iter(listed).map(|skill| self.with_default(skill)).buffered(8).try_collect().await
+    }
+
+    async fn all_revisions(&self, id: &SkillId) -> Result<Vec<Revision>> {
+        let listed: Vec<wire::Revision> =
+            google::all(&self.http, &format!("{}/revisions", path(id))).await?;
+        let mut revisions =
+            listed.into_iter().map(|it| Ok(it.read(id)?.0)).collect::<Result<Vec<_>>>()?;
+        revisions.sort_by_key(|revision| std::cmp::Reverse(revision.create_time));
+        Ok(revisions)
+    }
+
+    /// Only the fields that change are sent. The service cannot set one label, so all go.
+    async fn patch(
+        &self,
+        before: &Skill,
+        edit: &Edit,
+        archive: Option<Base64>,
+    ) -> Result<Option<operation::Operation>> {
+        let mut after = before.clone();
+        after.describe(edit)?;
+        let body = wire::Skill {
+            display_name: edit.display_name.as_ref().map(|_| after.display_name.text),
+            description: edit.description.as_ref().map(|_| after.description.text),
+            labels: Some(after.labels).filter(|labels| *labels != before.labels),
+            zipped_filesystem: archive,
+            ..wire::Skill::default()
+        };
+        let mask = body.present();
+        if mask.is_empty() {
+            return Ok(None);
+        }
+        let call = self
+            .http
+            .call(Method::PATCH, path(&before.id))
+            .with("updateMask", Some(mask.join(",")));
+        carry_out(&self.http, call.body(&body)).await.map(Some)
+    }
+
+    async fn upload(
+        &self,
+        id: &SkillId,
+        before: Option<&Skill>,
+        upload: &Upload,
+    ) -> Result<(Option<operation::Operation>, Effect)> {
+        // The service takes these two from the request, and not from the front matter.
+        let archive = upload.archive.clone();
+        let package =
+            blocking(move || Validator::default().archive(archive).into_package()).await?;
+        let (front, mut edit) = (package.front_matter(), upload.metadata.clone());
+        let payload = Some(Base64(upload.archive.clone()));
+        let Some(before) = before else {
+            let body = wire::Skill {
+                display_name: edit.display_name.or(Some(front.name.to_string())),
+                description: edit.description.or(Some(front.description.clone())),
+                labels: Some(edit.set_labels).filter(|labels| !labels.is_empty()),
+                zipped_filesystem: payload,
+                ..wire::Skill::default()
+            };
+            let call =
+                self.http.call(Method::POST, "skills").with("skillId", Some(id.bare())).body(&body);
+            return Ok((Some(carry_out(&self.http, call).await?), Effect::Created));
+        };
+        let newest = self.download(id, None, Purpose::Inspect).await?;
+        if newest.revision.sha256 == Some(Digest::of(&upload.archive)) {
+            return Ok((self.patch(before, &edit, None).await?, Effect::Unchanged));
+        }
+        if !upload.serve {
+            let error = Error::refused(format!(
+                "Skill Registry would serve the new revision of {id} at once"
+            ));
+            return Err(error.with_hint("add --activate if that is meant"));
+        }
+        let old = blocking(move || Validator::default().archive(newest.archive)).await;
+        if old.description.as_ref() == Some(&before.description.text) {
+            edit.description.get_or_insert_with(|| front.description.clone());
+        }
+        Ok((self.patch(before, &edit, payload).await?, Effect::Revised))
+    }
+}
+
+#[async_trait]
+impl Registry for SkillRegistry {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    async fn publishers(&self) -> Result<Vec<Publisher>> {
+        Ok(google::publishers_of(&self.all_skills().await?))
+    }
+
+    async fn skills(&self, filter: &Filter, paging: &Paging) -> Result<Page<Skill>> {
+        google::page_of(self.all_skills().await?, filter, paging)
+    }
+
+    async fn skill(&self, id: &SkillId) -> Result<Skill> {
+        let skill = self.with_default(self.http.get(path(id)).json().await?).await?;
+        // The service has one name for a user's skill and a system skill.
+        if skill.id == *id { Ok(skill) } else { Err(Error::no_skill(id)) }
+    }
+
+    async fn revisions(&self, skill: &SkillId, paging: &Paging) -> Result<Page<Revision>> {
+        paging.cut(self.all_revisions(skill).await?)
+    }
+
+    async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
+        Ok(Arc::unwrap_or_clone(self.download(skill, Some(id), Purpose::Inspect).await?.revision))
+    }
+
+    async fn download(
+        &self,
+        id: &SkillId,
+        revision: Option<&RevisionId>,
+        _: Purpose,
+    ) -> Result<Download> {
+        let current: wire::Skill = self.http.get(path(id)).json().await?;
+        let skill = self.with_default(current.clone()).await?;
+        let wanted = revision.or(skill.default_revision.as_ref());
+        let wanted = wanted.ok_or_else(|| Error::refused(format!("{id} has no revision")))?;
+        let mut found: wire::Revision =
+            self.http.get(format!("{}/revisions/{wanted}", path(id))).json().await?;
+        let has_payload = found.skill.as_ref().is_some_and(|it| it.zipped_filesystem.is_some());
+        if !has_payload && skill.default_revision.as_ref() == Some(wanted) {
+            found.skill = Some(current);
+        }
+        let (revision, archive) = found.read(id)?;
+        let archive = archive.ok_or_else(|| {
+            Error::unimplemented(format!("Skill Registry gave no files for {wanted}"))
+        })?;
+        google::intact(Download { skill: Arc::new(skill), revision: Arc::new(revision), archive })
+    }
+
+    async fn submit(
+        &self,
+        Request { skill: id, change, if_match, .. }: Request,
+    ) -> Result<Operation> {
+        self.about.permit(&change)?;
+        let before = google::before(self, &id, &change, if_match).await?;
+        let (operation, effect) = match (&change, &before) {
+            (Change::Upload(upload), _) => self.upload(&id, before.as_ref(), upload).await?,
+            (Change::Edit(edit), Some(before)) => {
+                (self.patch(before, edit, None).await?, Effect::Updated)
+            }
+            (Change::Delete, _) => (
+                Some(carry_out(&self.http, self.http.call(Method::DELETE, path(&id))).await?),
+                Effect::Deleted,
+            ),
+            _ => return Err(self.about.service.lacks(Feature::ChoosingRevisions)),
+        };
+        let (skill, revision) = match (&change, before) {
+            (Change::Delete, last) => (required(last, "skill")?, None),
+            (Change::Upload(_), _) => {
+                let Download { skill, revision, .. } =
+                    self.download(&id, None, Purpose::Inspect).await?;
+                (Arc::unwrap_or_clone(skill), Some(Arc::unwrap_or_clone(revision)))
+            }
+            _ => (self.skill(&id).await?, None),
+        };
+        Ok(google::finished(operation, &change, Outcome { effect, skill, revision }))
+    }
+
+    async fn operation(&self, id: &OperationId) -> Result<Operation> {
+        let operation: operation::Operation =
+            self.http.get(format!("operations/{id}")).json().await?;
+        let skill = operation
+            .target()
+            .ok_or_else(|| Error::not_found(format!("{id} is not about a skill")))?;
+        let skill = wire::users_id(skill)?;
+        google::listed_operation(operation, skill, &self.all_skills().await?)
+    }
+
+    async fn operations(&self, paging: &Paging) -> Result<Page<Operation>> {
+        google::operations(&self.http, &self.all_skills().await?, paging, wire::users_id).await
+    }
+
+    async fn changes(&self, after: Option<i64>) -> Result<Changes> {
+        Ok(google::changes(after))
+    }
+}

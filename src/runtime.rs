@@ -1,0 +1,48 @@
+//! Tasks and signals.
+
+use std::io;
+
+/// Starts work that would hold up the async runtime on a thread of its own.
+pub fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> impl Future<Output = T> + Send {
+    joined(tokio::task::spawn_blocking(work))
+}
+
+/// Starts work that goes on whether or not its result is being waited for.
+pub fn spawned<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> impl Future<Output = T> + Send {
+    joined(tokio::spawn(work))
+}
+
+/// The value of a task. Its panic becomes the caller's.
+async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
+    match task.await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // Tasks are cancelled only when the runtime shuts down, which drops the caller too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// Ends when the process is asked to stop. It listens from the moment it is called.
+#[cfg(unix)]
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hang_up = signal(SignalKind::hangup())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = hang_up.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

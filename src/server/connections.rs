@@ -1,0 +1,146 @@
+//! Accepting connections: TLS, time limits, and an orderly end.
+
+use std::convert::Infallible;
+use std::path::Path;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Semaphore, watch};
+use tokio::time::timeout;
+use tokio_io_timeout::TimeoutStream;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+use super::Server;
+use crate::model::{Error, Result};
+
+const MAX_CONNECTIONS: usize = 4096;
+const MAX_HEADER_BYTES: usize = 64 << 10;
+const LINGER: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub struct Tls(TlsAcceptor);
+
+impl Tls {
+    /// Both files are PEM. The first holds the certificate and then its chain.
+    pub fn load(certificate: &Path, key: &Path) -> Result<Self> {
+        let unable = |path: &Path, cause| Error::unable(format!("read {}", path.display()), cause);
+        let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
+        let chain = chain.map_err(|cause| unable(certificate, cause))?;
+        let secret = PrivateKeyDer::from_pem_file(key).map_err(|cause| unable(key, cause))?;
+        let provider = Arc::new(tokio_rustls::rustls::crypto::aws_lc_rs::default_provider());
+        let config = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .and_then(|it| it.with_no_client_auth().with_single_cert(chain, secret));
+        let config =
+            config.map_err(|cause| Error::unable("use the certificate with its key", cause))?;
+        Ok(Self(Arc::new(config).into()))
+    }
+}
+
+pub async fn accept(
+    listener: TcpListener,
+    router: Router,
+    server: Arc<Server>,
+    stop: impl Future<Output = ()>,
+) {
+    let (stopping, stopped) = watch::channel(());
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let accepting = async {
+        while let Ok(place) = places.clone().acquire_owned().await {
+            match listener.accept().await {
+                Ok((stream, _)) => {
+                    let connection = Connection {
+                        router: router.clone(),
+                        server: server.clone(),
+                        stopped: stopped.clone(),
+                    };
+                    tokio::spawn(async move { (connection.open(stream).await, place) });
+                }
+                Err(cause) => {
+                    tracing::warn!("could not accept a connection: {cause}");
+                    tokio::time::sleep(Duration::from_millis(200)).await;
+                }
+            }
+        }
+    };
+    tokio::select! {
+        () = accepting => {}
+        () = stop => {}
+    }
+    drop((listener, stopped));
+    let _ = stopping.send(());
+    let _ = timeout(server.settings.patience, stopping.closed()).await;
+}
+
+struct Connection {
+    router: Router,
+    server: Arc<Server>,
+    stopped: watch::Receiver<()>,
+}
+
+impl Connection {
+    async fn open(self, stream: TcpStream) {
+        let server = self.server.clone();
+        let patience = server.settings.patience;
+        let _ = stream.set_nodelay(true);
+        let mut stream = TimeoutStream::new(stream);
+        stream.set_write_timeout(Some(patience));
+        let stream = Box::pin(stream);
+        server.metrics.connections.inc();
+        match &server.settings.tls {
+            None => self.answer(stream).await,
+            Some(Tls(acceptor)) => match timeout(patience, acceptor.accept(stream)).await {
+                Ok(Ok(stream)) => self.answer(stream).await,
+                Ok(Err(cause)) => tracing::info!("a TLS handshake failed: {cause}"),
+                Err(_) => {}
+            },
+        }
+        server.metrics.connections.dec();
+    }
+
+    async fn answer(self, mut stream: impl AsyncRead + AsyncWrite + Unpin) {
+        let Self { router, server, mut stopped } = self;
+        let (router, metrics) = (TowerToHyperService::new(router), &server.metrics);
+        let service = service_fn(|request: hyper::Request<hyper::body::Incoming>| {
+            let (method, uri, start) =
+                (request.method().clone(), request.uri().clone(), Instant::now());
+            let reply = router.call(request);
+            async move {
+                let response = reply.await?;
+                metrics.record(&method, &uri, &response, start.elapsed());
+                Ok::<_, Infallible>(response)
+            }
+        });
+        {
+            let mut http = hyper::server::conn::http1::Builder::new();
+            http.timer(TokioTimer::new())
+                .header_read_timeout(server.settings.patience)
+                .max_buf_size(MAX_HEADER_BYTES);
+            let mut connection = pin!(http.serve_connection(TokioIo::new(&mut stream), service));
+            tokio::select! {
+                biased;
+                _ = &mut connection => {}
+                _ = stopped.changed() => {
+                    connection.as_mut().graceful_shutdown();
+                    return drop(connection.await);
+                }
+            }
+        }
+        drop(stopped);
+        // Closing on a body that is still coming would reset the connection, and lose the refusal.
+        let _ = stream.shutdown().await;
+        let _ =
+            timeout(LINGER, tokio::io::copy(&mut stream.take(64 << 20), &mut tokio::io::sink()))
+                .await;
+    }
+}

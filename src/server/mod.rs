@@ -1,0 +1,185 @@
+//! The team server. Its routes translate, and decide nothing.
+
+mod additions;
+mod agent_registry;
+mod call;
+mod connections;
+mod observe;
+mod operations;
+mod reply;
+mod skill_registry;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get};
+use call::Call;
+pub use connections::Tls;
+use reply::Reply;
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+
+use crate::engine::{Caller, Engine, Session};
+use crate::model::{Error, Scope};
+use crate::registry::About;
+
+const OPENAPI: &str = include_str!("../../assets/openapi.yaml");
+const CHORES_EVERY: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub struct Settings {
+    /// What the routes that name no scope serve.
+    pub scope: Scope,
+    pub read_only: bool,
+    pub tls: Option<Tls>,
+    /// How long a client may keep the server waiting.
+    pub patience: Duration,
+    /// The size of all the request bodies that are in hand at once. Each counts as at least 1 MB.
+    pub upload_megabytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            scope: Scope::default(),
+            read_only: false,
+            tls: None,
+            patience: Duration::from_secs(20),
+            upload_megabytes: 96,
+        }
+    }
+}
+
+struct Server {
+    engine: Engine,
+    settings: Settings,
+    uploads: Arc<Semaphore>,
+    metrics: observe::Metrics,
+}
+
+type Shared = State<Arc<Server>>;
+
+impl Server {
+    fn session(&self, scope: Scope, caller: Caller) -> Session {
+        self.engine.session(
+            About { scope, read_only: self.settings.read_only, ..About::default() },
+            caller,
+        )
+    }
+
+    /// For a route that names no scope.
+    fn default_session(&self, request: &Request) -> Session {
+        self.session(self.settings.scope.clone(), call::caller(request.headers()))
+    }
+}
+
+/// Answers on `listener` until `stop` ends, and then lets the requests in hand finish.
+pub async fn serve(
+    engine: Engine,
+    listener: TcpListener,
+    settings: Settings,
+    stop: impl Future<Output = ()>,
+) {
+    let uploads = Arc::new(Semaphore::new(settings.upload_megabytes));
+    let server = Arc::new(Server { engine, settings, uploads, metrics: observe::Metrics::new() });
+    let mut router = Router::new()
+        .route("/healthz", get(|| async { "ok\n" }))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
+        .route("/openapi.json", get(openapi));
+    for prefix in ["/v1", "/v1alpha", "/v1beta1", "/download/v1", "/download/v1alpha"] {
+        let version = prefix.rsplit('/').next().unwrap_or_default();
+        let handler = move |server, request| api(server, request, prefix, version);
+        router = router.route(&format!("{prefix}/{{*rest}}"), any(handler));
+    }
+    let router =
+        router.fallback(unknown).method_not_allowed_fallback(unknown).with_state(server.clone());
+    tokio::select! {
+        () = connections::accept(listener, router, server.clone(), stop) => {}
+        () = chores(&server.engine) => {}
+    }
+}
+
+async fn chores(engine: &Engine) {
+    loop {
+        tokio::time::sleep(CHORES_EVERY).await;
+        if let Err(error) = engine.take_up_abandoned().await {
+            tracing::warn!("{error}");
+        }
+    }
+}
+
+async fn api(
+    State(server): Shared,
+    request: Request,
+    prefix: &str,
+    version: &'static str,
+) -> Response {
+    let caller = call::caller(request.headers());
+    let (head, body) = request.into_parts();
+    let (scope, route) = match call::Route::of(&head, prefix) {
+        Ok(found) => found,
+        Err(error) => {
+            return refuse(&server.session(server.settings.scope.clone(), caller), error.into())
+                .await;
+        }
+    };
+    let mut call = Call::new(&server, server.session(scope, caller), version, &head, body);
+    let path = route.segments();
+    let target = (route.method, &path[..], route.verb());
+    let reply = match version {
+        _ if path.contains(&"operations")
+            && let Some(reply) = operations::route(&mut call, target).await =>
+        {
+            reply
+        }
+        "v1beta1" => skill_registry::route(&mut call, target).await,
+        _ => agent_registry::route(&mut call, target).await,
+    };
+    match reply {
+        Ok(response) => response,
+        Err(refusal) => refuse(&call.session, refusal).await,
+    }
+}
+
+/// Someone who is not let in learns nothing else of their request.
+async fn refuse(session: &Session, refusal: reply::Refusal) -> Response {
+    match session.admit().await {
+        Err(error) if error.is_refusal() => reply::Refusal::from(error),
+        _ => refusal,
+    }
+    .into_response()
+}
+
+async fn unknown(State(server): Shared, request: Request) -> Response {
+    let session = server.default_session(&request);
+    refuse(&session, no_method().into()).await
+}
+
+fn no_method() -> Error {
+    Error::not_found("there is no such method").with_hint("/openapi.json describes the API")
+}
+
+async fn ready(State(server): Shared) -> Reply {
+    const PATIENCE: Duration = Duration::from_secs(2);
+    match tokio::time::timeout(PATIENCE, server.engine.ping()).await {
+        Ok(Ok(())) => Ok("ok\n".into_response()),
+        _ => Err(Error::unable("use the database", "it does not answer").into()),
+    }
+}
+
+async fn metrics(State(server): Shared, request: Request) -> Reply {
+    let session = server.default_session(&request);
+    session.require_token().await?;
+    Ok(server.metrics.render())
+}
+
+async fn openapi(State(server): Shared, request: Request) -> Reply {
+    let session = server.default_session(&request);
+    session.admit().await?;
+    let document = serde_yaml::from_str::<serde_json::Value>(OPENAPI);
+    reply::json(document.map_err(|cause| Error::unable("describe the API", cause))?)
+}

@@ -1,0 +1,75 @@
+//! The methods on operations, which both APIs have.
+
+use std::time::Duration;
+
+use super::call::{Call, Target};
+use super::reply::{self, Reply};
+use crate::model::{Error, OperationId, Role};
+use crate::registry::Registry;
+use crate::wire::write_list;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+
+/// Absent if `target` is not about operations.
+pub async fn route(call: &mut Call<'_>, (method, path, verb): Target<'_>) -> Option<Reply> {
+    let (skill, rest) = match path {
+        ["operations", rest @ ..] => (None, rest),
+        ["skills", skill, "operations", rest @ ..] if call.version == "v1beta1" => {
+            (Some(*skill), rest)
+        }
+        _ => return None,
+    };
+    Some(Box::pin(answer(call, skill, (method, rest, verb))).await)
+}
+
+async fn answer(call: &Call<'_>, skill: Option<&str>, target: Target<'_>) -> Reply {
+    match target {
+        ("GET", [], "") => list(call, skill).await,
+        ("GET", [id], "") => {
+            reply::json(call.operation(&call.session.operation(&id.parse()?).await?))
+        }
+        ("POST", [id], "wait") => wait(call, &id.parse()?).await,
+        // Cancelling is a request that need not be met, and an upload is over in moments.
+        ("POST", [id], "cancel") => {
+            call.session.require(Role::Editor).await?;
+            call.session.operation(&id.parse()?).await?;
+            reply::nothing()
+        }
+        ("DELETE", [id], "") => {
+            call.session.delete_operation(&id.parse()?).await?;
+            reply::nothing()
+        }
+        _ => Err(super::no_method().into()),
+    }
+}
+
+async fn list(call: &Call<'_>, skill: Option<&str>) -> Reply {
+    let done = match call.text("filter").map(|filter| filter.replace(' ', "")).as_deref() {
+        None => None,
+        Some("done=true") => Some(true),
+        Some("done=false") => Some(false),
+        Some(_) => {
+            return Err(Error::invalid("it can be done=true or done=false")
+                .in_field("filter")
+                .into());
+        }
+    };
+    let mut page = call.session.operations(&call.paging()?).await?;
+    page.items.retain(|it| {
+        done.is_none_or(|done| done == it.result.is_some())
+            && skill.is_none_or(|id| [it.skill.bare(), it.skill.as_str()].contains(&id))
+    });
+    reply::json(write_list("operations", page, |operation| call.operation(operation)))
+}
+
+async fn wait(call: &Call<'_>, id: &OperationId) -> Reply {
+    let asked = call.parsed::<jiff::SignedDuration>("timeout")?.map(|it| it.unsigned_abs());
+    let end = tokio::time::Instant::now() + asked.unwrap_or(LONGEST_WAIT).min(LONGEST_WAIT);
+    loop {
+        let operation = call.session.operation(id).await?;
+        if operation.result.is_some() || tokio::time::Instant::now() >= end {
+            return reply::json(call.operation(&operation));
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}

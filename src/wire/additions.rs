@@ -1,0 +1,222 @@
+//! The messages of the methods that only a skillreg server has. `assets/openapi.yaml` describes them.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::agent_registry::{Revision, Skill};
+use super::{Base64, Int64, last_segment, message, required, unless_default};
+use crate::model::{
+    self, Edit, Effect, Etag, Fields, HistoryEntry, Labels, PublisherId, Result, RevisionId, Role,
+    Scope, Secret, SkillId, State, Subject,
+};
+use crate::registry::{self, Download, Upload};
+
+message! {
+    /// The body of `:publish`.
+    Publish {
+        archive_content: Base64,
+        skill_revision_id: RevisionId,
+        serve: bool,
+        must_exist: bool,
+        always_revise: bool,
+        display_name: String,
+        description: String,
+        labels: Labels,
+    }
+}
+
+impl Publish {
+    pub fn of(upload: Upload) -> Self {
+        Self {
+            archive_content: Some(Base64(upload.archive)),
+            skill_revision_id: upload.revision,
+            serve: unless_default(upload.serve),
+            must_exist: upload.must_exist,
+            always_revise: unless_default(upload.always_revise),
+            display_name: upload.metadata.display_name,
+            description: upload.metadata.description,
+            labels: unless_default(upload.metadata.set_labels),
+        }
+    }
+
+    pub fn read(self) -> Result<Upload> {
+        let (display_name, description, set_labels) =
+            (self.display_name, self.description, self.labels.unwrap_or_default());
+        Ok(Upload {
+            archive: required(self.archive_content, "archiveContent")?.0,
+            revision: self.skill_revision_id,
+            serve: self.serve.unwrap_or_default(),
+            must_exist: self.must_exist,
+            always_revise: self.always_revise.unwrap_or_default(),
+            metadata: Edit { display_name, description, set_labels, ..Edit::default() },
+            provenance: None,
+        })
+    }
+}
+
+/// The reply of `:fetch`.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Fetched {
+    skill: Skill,
+    revision: Revision,
+    archive_content: Base64,
+}
+
+impl Fetched {
+    pub fn of(Download { skill, revision, archive }: Download, scope: &Scope) -> Self {
+        let revision = Revision::of(&revision, scope, &skill.id);
+        Self { skill: Skill::of(&skill, scope), revision, archive_content: Base64(archive) }
+    }
+
+    pub fn read(self) -> Result<Download> {
+        let (skill, revision) = (Arc::new(self.skill.read()?), Arc::new(self.revision.read()?));
+        Ok(Download { skill, revision, archive: self.archive_content.0 })
+    }
+}
+
+/// An array, because there may be 100,000.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary(SkillId, PublisherId, State, Option<RevisionId>, Option<RevisionId>, Etag);
+
+impl Summary {
+    pub fn of(summary: &model::Summary) -> Self {
+        let model::Summary { id, publisher, state, default_revision, previous_default, etag } =
+            summary.clone();
+        Self(id, publisher, state, default_revision, previous_default, etag)
+    }
+
+    pub fn read(self) -> model::Summary {
+        let Self(id, publisher, state, default_revision, previous_default, etag) = self;
+        model::Summary { id, publisher, state, default_revision, previous_default, etag }
+    }
+}
+
+message! {
+    Changes {
+        sequence: Int64,
+        skills: Vec<(SkillId, Option<Summary>)>,
+        more: bool,
+        reload: bool,
+    }
+}
+
+impl Changes {
+    pub fn of(changes: registry::Changes) -> Self {
+        let skills =
+            changes.skills.into_iter().map(|(id, now)| (id, now.as_ref().map(Summary::of)));
+        Self {
+            sequence: Some(Int64(changes.sequence)),
+            skills: Some(skills.collect()),
+            more: unless_default(changes.more),
+            reload: unless_default(changes.reload),
+        }
+    }
+
+    pub fn read(self) -> registry::Changes {
+        registry::Changes {
+            sequence: self.sequence.unwrap_or_default().0,
+            skills: self
+                .skills
+                .into_iter()
+                .flatten()
+                .map(|(id, now)| (id, now.map(Summary::read)))
+                .collect(),
+            more: self.more.unwrap_or_default(),
+            reload: self.reload.unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    sequence: Int64,
+    time: Timestamp,
+    actor: String,
+    effect: Effect,
+    kind: String,
+    subject: String,
+    revision: Option<RevisionId>,
+    before: Fields,
+    after: Fields,
+}
+
+impl Entry {
+    pub fn of(entry: &HistoryEntry) -> Self {
+        let HistoryEntry { sequence, time, actor, effect, subject, revision, before, after } =
+            entry.clone();
+        let (kind, subject) = subject.parts();
+        Self {
+            sequence: Int64(sequence),
+            time,
+            actor,
+            effect,
+            kind: kind.into(),
+            subject: subject.into(),
+            revision,
+            before,
+            after,
+        }
+    }
+
+    pub fn read(self) -> Result<HistoryEntry> {
+        let Self {
+            sequence: Int64(sequence),
+            time,
+            actor,
+            effect,
+            kind,
+            subject,
+            revision,
+            before,
+            after,
+        } = self;
+        Ok(HistoryEntry {
+            sequence,
+            time,
+            actor,
+            effect,
+            subject: Subject::parse(&kind, &subject)?,
+            revision,
+            before,
+            after,
+        })
+    }
+}
+
+message! {
+    Token {
+        name: String,
+        role: Role,
+        link: bool,
+        create_time: Timestamp,
+        expire_time: Timestamp,
+        /// Only in the reply that makes it.
+        secret: Secret,
+    }
+}
+
+impl Token {
+    pub fn of(token: &model::Token, scope: &Scope) -> Self {
+        Self {
+            name: Some(scope.resource("tokens", &token.name)),
+            role: token.role,
+            link: unless_default(token.role.is_none()),
+            create_time: Some(token.create_time),
+            expire_time: token.expire_time,
+            secret: None,
+        }
+    }
+
+    pub fn read(self, scope: &Scope) -> Result<model::Token> {
+        Ok(model::Token {
+            name: last_segment(&required(self.name, "name")?).parse()?,
+            project: scope.project.clone(),
+            role: self.role,
+            create_time: self.create_time.unwrap_or_default(),
+            expire_time: self.expire_time,
+        })
+    }
+}

@@ -1,0 +1,246 @@
+//! Who may do what, on every route.
+
+use jiff::SignedDuration;
+use serde_json::json;
+use skillreg::engine::{Engine, Options};
+use skillreg::model::Role::{Admin, Editor, User, Viewer};
+use skillreg::model::{Code, Grants, Member, Policy, Role, State};
+use skillreg::registry::{NewToken, Paging, Purpose};
+use skillreg::server::Settings;
+
+use crate::support::archives::skill_zip;
+use crate::support::registries::{Client, Fixture, Kind, id, now, options, upload_of};
+use crate::support::sandbox::Sandbox;
+use crate::support::served::{Served, base64};
+use crate::support::{assert_has, assert_lacks};
+
+/// Each route with the least role that it takes, and whether `--public-read` opens it.
+/// `SKILL` is served and has two revisions, `HIDDEN` is disabled, and `NEW` is free.
+pub const ROUTES: &[(&str, Role, bool)] = &[
+    ("GET /v1/~/skills", Viewer, true),
+    ("GET /v1alpha/~/skills/private-SKILL", Viewer, true),
+    ("GET /v1/~/skills/private-HIDDEN", Viewer, false),
+    ("GET /v1/~/skills/private-SKILL?alt=media", Viewer, true),
+    ("GET /v1/~/skills/private-SKILL/revisions", Viewer, true),
+    ("GET /v1/~/skills/private-HIDDEN/revisions", Viewer, false),
+    ("GET /v1/~/skills/private-SKILL/revisions/rev-1", Viewer, true),
+    ("GET /v1/~/skills/private-SKILL/revisions/rev-1?alt=media", Viewer, true),
+    ("GET /download/v1/~/skills/private-SKILL/revisions/rev-1?alt=media", Viewer, true),
+    ("GET /v1/~/skills/private-SKILL:fetch", Viewer, true),
+    ("GET /v1/~/skills/private-HIDDEN:fetch?inspect=true", User, false),
+    ("GET /v1/~/skills:summaries", Viewer, true),
+    ("GET /v1/~/publishers", Viewer, true),
+    ("GET /v1/~/publishers/private", Viewer, true),
+    ("GET /v1/~/changes?after=1", Viewer, true),
+    ("GET /v1/~/history", Viewer, false),
+    ("GET /v1/~/operations", Viewer, false),
+    ("GET /v1/~/operations/OPERATION", Viewer, false),
+    ("POST /v1/~/operations/OPERATION:cancel", Editor, false),
+    ("DELETE /v1/~/operations/OPERATION", Editor, false),
+    ("POST /v1/~/skills?skillId=NEW", User, false),
+    ("PATCH /v1/~/skills/private-SKILL", User, false),
+    ("DELETE /v1/~/skills/private-SKILL?force=true", User, false),
+    ("POST /v1/~/skills/private-SKILL/revisions", User, false),
+    ("DELETE /v1/~/skills/private-SKILL/revisions/rev-1", User, false),
+    ("POST /v1/~/skills/private-NEW:publish", User, false),
+    ("POST /v1/~/skills/private-SKILL:rollback", User, false),
+    ("GET /v1/~/skills/private-SKILL:getIamPolicy", Admin, false),
+    ("POST /v1/~/skills/private-SKILL:setIamPolicy", Admin, false),
+    ("GET /v1/~/tokens", Admin, false),
+    ("POST /v1/~/tokens?tokenId=NEW", Admin, false),
+    ("DELETE /v1/~/tokens/SKILL", Admin, false),
+    ("GET /v1beta1/~/skills", Viewer, true),
+    ("GET /v1beta1/~/skills/SKILL", Viewer, true),
+    ("GET /v1beta1/~/skills/SKILL/revisions", Viewer, true),
+    ("GET /v1beta1/~/skills/SKILL/revisions/rev-1", Viewer, true),
+    ("GET /v1beta1/~/skills/SKILL/operations", Viewer, false),
+    ("POST /v1beta1/~/skills/SKILL/operations/OPERATION:wait", Viewer, false),
+    ("POST /v1beta1/~/skills?skillId=NEW", User, false),
+    ("PATCH /v1beta1/~/skills/SKILL", User, false),
+    ("DELETE /v1beta1/~/skills/SKILL", User, false),
+];
+
+fn body_for(route: &str) -> serde_json::Value {
+    let archive = base64(&skill_zip("notes", "Three."));
+    match route {
+        _ if route.contains("v1beta1") => json!({ "zippedFilesystem": archive }),
+        _ if route.ends_with("revisions") => {
+            json!({ "archiveUploadSource": { "archiveContent": archive } })
+        }
+        _ if route.ends_with(":publish") => json!({ "archiveContent": archive }),
+        _ if route.ends_with(":setIamPolicy") => json!({ "policy": {} }),
+        _ if route.contains("tokens") => json!({ "role": "admin" }),
+        _ => json!({}),
+    }
+}
+
+/// `route` with things of its own to act on.
+async fn prepared(route: &str, number: usize, operator: &Client, server: &Served) -> String {
+    let name =
+        &if route.starts_with("GET") { "notes".to_owned() } else { format!("notes-{number}") };
+    if operator.skill(&id(name)).await.is_err() {
+        operator.serve(name, "One.").await;
+        operator.serve(name, "Two.").await;
+    }
+    server.token(&format!("{name}@local"), Viewer).await;
+    let operation = operator.operations(&Paging::first(1)).await.unwrap().items[0].id.to_string();
+    route
+        .replace("SKILL", name)
+        .replace("HIDDEN", "hidden")
+        .replace("NEW", &format!("new-{number}"))
+        .replace("OPERATION", &operation)
+}
+
+#[tokio::test]
+async fn every_route_with_every_kind_of_caller() {
+    for public_read in [false, true] {
+        let fixture = Fixture::with(Kind::Sqlite, Options { public_read, ..options() }).await;
+        let (operator, server) =
+            (fixture.client().await, Served::start(&fixture.engine, Settings::default()).await);
+        operator.upload("hidden", "One.").await;
+        let revoked = server.token("revoked@local", Admin).await;
+        assert_eq!(server.call(&revoked, "GET /v1/~/skills", "").await.0, 200);
+        operator.access().unwrap().revoke_token(&"revoked".parse().unwrap()).await.unwrap();
+        let (stranger, link) =
+            (server.token("admin@other", Admin).await, server.token("link@local", None).await);
+
+        for (number, (route, needed, is_public)) in ROUTES.iter().enumerate() {
+            let line = &prepared(route, number, &operator, &server).await;
+            let status = async |token: &str| server.call(token, line, body_for(route)).await.0;
+            // To a caller who reads served skills, one that is not served does not exist.
+            let outsider = |refusal| match public_read {
+                true if *is_public => vec![200],
+                true => vec![refusal, 404],
+                false => vec![refusal],
+            };
+            assert!(outsider(401).contains(&status("").await), "no token: {line}");
+            assert!(outsider(403).contains(&status(&stranger).await), "another project: {line}");
+            assert_eq!(
+                [status(&revoked).await, status(&link).await, status("guess").await],
+                [401; 3],
+                "{line}"
+            );
+            for role in Role::ALL.iter().filter(|role| *role <= needed || route.starts_with("GET"))
+            {
+                let expected = if role >= needed { 200 } else { 403 };
+                assert_eq!(
+                    status(&server.token(&format!("{role}@local"), *role).await).await,
+                    expected,
+                    "{role}: {line}"
+                );
+            }
+        }
+        for (line, expected) in [("GET /healthz", 200), ("GET /readyz", 200), ("GET /metrics", 401)]
+        {
+            assert_eq!(server.call("", line, "").await.0, expected, "{line}");
+        }
+    }
+}
+
+fn policy(grants: &[(Role, &str)]) -> Policy {
+    Policy {
+        grants: Grants(grants.iter().map(|(role, who)| (*role, Member::user(who))).collect()),
+        etag: Vec::new(),
+    }
+}
+
+#[tokio::test]
+async fn a_policy_shares_one_skill_with_another_project_and_shows_nothing_else() {
+    let fixture = Fixture::new(Kind::Http).await;
+    let (admin, server) = (fixture.client().await, fixture.server());
+    admin.upload("shared", "One.").await;
+    admin.serve("secret", "One.").await;
+    let guest = server.client(&server.token("ci@other", Viewer).await);
+    assert_eq!(guest.summaries(&Paging::first(5)).await.unwrap_err().code, Code::PermissionDenied);
+
+    let access = admin.access().unwrap();
+    let before = access.policy(&id("shared")).await.unwrap();
+    assert_eq!(before.grants.role_of("author@local"), Some(Admin), "the creator");
+    access.set_policy(&id("shared"), policy(&[(User, "ci@other")])).await.unwrap();
+    assert_eq!(access.set_policy(&id("shared"), before).await.unwrap_err().code, Code::Aborted);
+
+    let start = guest.changes(None).await.unwrap().sequence;
+    assert_eq!(guest.ids("").await, ["private-shared"]);
+    assert_eq!(guest.publishers().await.unwrap().iter().map(|it| it.skills).sum::<usize>(), 1);
+    guest.download(&id("shared"), None, Purpose::Inspect).await.unwrap();
+    guest.serve("shared", "Two.").await;
+    assert_has(
+        &guest.history(Some(&id("shared")), &Paging::first(1)).await.unwrap().items[0].actor,
+        "ci@other",
+    );
+    assert_lacks(guest.story("shared").await.join("\n"), "access");
+    assert_has(admin.story("shared").await.join("\n"), "user:ci@other user");
+    for name in ["secret", "missing"] {
+        assert_eq!(guest.skill(&id(name)).await.unwrap_err().code, Code::PermissionDenied);
+        assert_eq!(
+            guest.send(name, upload_of(name, "Mine.")).await.unwrap_err().code,
+            Code::PermissionDenied
+        );
+    }
+    admin.move_to("secret", State::Disabled).await.unwrap();
+    let changes = guest.changes(Some(start)).await.unwrap();
+    assert!(changes.reload && changes.skills.is_empty());
+
+    access.set_policy(&id("shared"), policy(&[])).await.unwrap();
+    assert_eq!(guest.served("shared").await.unwrap_err().code, Code::PermissionDenied);
+}
+
+#[tokio::test]
+async fn public_reading_lists_served_skills_only() {
+    let fixture = Fixture::with(Kind::Http, Options { public_read: true, ..options() }).await;
+    let admin = fixture.client().await;
+    admin.serve("open", "One.").await;
+    admin.upload("hidden", "One.").await;
+    let anyone = fixture.server().client("");
+    assert_eq!(anyone.ids("publisher=private").await, ["private-open"]);
+    assert_eq!(anyone.ids("state=DISABLED OR NOT state=ACTIVE").await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_token_expires_though_it_is_cached() {
+    static IS_LATER: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+    let clock = || {
+        now()
+            + SignedDuration::from_hours(IS_LATER.load(std::sync::atomic::Ordering::SeqCst).into())
+    };
+    let fixture = Fixture::with(Kind::Http, Options { clock, ..options() }).await;
+    let token = NewToken {
+        name: "brief".parse().unwrap(),
+        role: Some(Viewer),
+        expire_time: Some(now() + SignedDuration::from_mins(1)),
+    };
+    let (_, secret) = fixture.client().await.access().unwrap().create_token(token).await.unwrap();
+    let client = fixture.server().client(secret.reveal());
+    client.publishers().await.unwrap();
+    IS_LATER.store(true, std::sync::atomic::Ordering::SeqCst);
+    assert_has(client.publishers().await.unwrap_err(), "expired");
+}
+
+#[tokio::test]
+async fn a_disable_by_another_process_holds_on_the_very_next_request() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("notes", "One.");
+    sandbox.ok("publish notes");
+    let token = sandbox.ok("token create reader --role viewer");
+    let engine =
+        Engine::open(&skillreg::engine::Database::Folder(sandbox.home()), Options::default())
+            .await
+            .unwrap();
+    let server = Served::start(&engine, Settings::default()).await;
+    let gives_content = |route: &&&str| {
+        route.contains("media")
+            || route.ends_with(":fetch")
+            || route.contains("v1beta1/~/skills/SKILL")
+    };
+    let routes = ROUTES.iter().filter(|it| it.2).map(|it| &it.0).filter(gives_content);
+    for route in routes.map(|route| route.replace("SKILL", "notes")) {
+        for (command, is_served) in [("activate notes", true), ("disable notes", false)] {
+            sandbox.ok(command);
+            assert_eq!(server.call(token.trim(), &route, "").await.0 == 200, is_served, "{route}");
+        }
+    }
+    let stored = std::fs::read_dir(sandbox.home())
+        .unwrap()
+        .flat_map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default());
+    assert_lacks(String::from_utf8_lossy(&stored.collect::<Vec<u8>>()), token.trim());
+}

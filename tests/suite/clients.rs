@@ -1,0 +1,59 @@
+//! Other people's clients, against the real server. `.ci/run` installs them.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::support::sandbox::{PROGRAM, Run, Sandbox};
+
+pub fn installed(path: &str) -> PathBuf {
+    let folder = std::env::var_os("SKILLREG_TEST_CLIENTS")
+        .expect("set SKILLREG_TEST_CLIENTS, as .ci/run does");
+    PathBuf::from(folder).join(path)
+}
+
+/// Runs `tests/clients/SCRIPT` with the Python of one environment.
+fn run(environment: &str, script: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.skill("release-notes", "Write the notes for a release from its merged changes.");
+    sandbox.write("release-notes/references/style.md", "Be brief.");
+    sandbox.ok("publish release-notes --activate");
+    let token = sandbox.ok("token create client --role admin");
+    let server = sandbox.serve("");
+    let address = server.url.trim_start_matches("http://");
+    let mut python = Command::new(installed(&format!("{environment}/bin/python")));
+    python
+        .arg(format!("{}/tests/clients/{script}", env!("CARGO_MANIFEST_DIR")))
+        .current_dir(sandbox.path(""));
+    python.env_clear().envs(sandbox.environment()).envs([
+        ("BASE", &*server.url),
+        ("TOKEN", token.trim()),
+        ("SKILLREG", PROGRAM),
+        ("PYTHONDONTWRITEBYTECODE", "1"),
+        // Without these, Google's libraries may probe a cloud's metadata address.
+        ("NO_GCE_CHECK", "true"),
+        ("GCE_METADATA_HOST", address),
+        ("GCE_METADATA_ROOT", address),
+        ("GCE_METADATA_IP", address),
+        ("GOOGLE_API_USE_CLIENT_CERTIFICATE", "false"),
+    ]);
+    let run = Run::from(python.output().unwrap());
+    assert_eq!(run.status, 0, "{run}");
+}
+
+#[test]
+#[ignore = "needs outside clients"]
+fn the_discovery_client_drives_every_method() {
+    run("adk", "discovery.py");
+}
+
+#[test]
+#[ignore = "needs outside clients"]
+fn adk() {
+    run("adk", "adk.py");
+}
+
+#[test]
+#[ignore = "needs outside clients"]
+fn the_agent_platform_sdk() {
+    run("platform", "agent_platform.py");
+}
