@@ -176,6 +176,12 @@ components:
       type: object
       properties:
         skillCount: { type: integer }
+    SearchSkillsResponse:
+      description: The fields added to Google's SearchSkillsResponse
+      type: object
+      properties:
+        ranking: { enum: [keywords, words, meaning], description: It is words while no model is installed }
+        rankingError: { type: object, description: A Status that says why the model could not be used }
     OperationMetadata:
       description: The fields added to Google's OperationMetadata
       type: object

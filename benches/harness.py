@@ -8,9 +8,11 @@ import select
 import statistics
 import struct
 import subprocess
+import tempfile
 import termios
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -73,6 +75,22 @@ class Bench:
             statistics.median(timing.wall for timing in timings[1:]),
             statistics.median(timing.cpu for timing in timings[1:]),
         )
+
+
+@contextmanager
+def scratch_bench(skills: Path, runs: int) -> Iterator[Bench]:
+    """With an empty home, and the peers' telemetry off."""
+    program = Path(__file__).resolve().parent.parent / "target/release/skillreg"
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": scratch,
+            "TERM": "xterm-256color",
+            "DO_NOT_TRACK": "1",
+            "DISABLE_TELEMETRY": "1",
+            "AGNIX_TELEMETRY": "0",
+        }
+        yield Bench(program, skills, Path(scratch), environment, runs)
 
 
 def milliseconds(seconds: float) -> str:

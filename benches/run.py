@@ -2,14 +2,12 @@
 """Times skillreg beside its peers. docs/performance.md gives the method and the results."""
 
 import argparse
-import os
 import shutil
 import statistics
-import tempfile
 import time
 from pathlib import Path
 
-from harness import Bench, Terminal, report
+from harness import Bench, Terminal, report, scratch_bench
 from serving import reads
 
 
@@ -54,18 +52,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     parser.add_argument("--runs", type=int, default=7)
     arguments = parser.parse_args()
-    program = Path(__file__).resolve().parent.parent / "target/release/skillreg"
-    with tempfile.TemporaryDirectory() as scratch:
-        environment = {
-            "PATH": os.environ["PATH"],
-            "HOME": scratch,
-            "TERM": "xterm-256color",
-            "DO_NOT_TRACK": "1",
-            "DISABLE_TELEMETRY": "1",
-            "AGNIX_TELEMETRY": "0",
-        }
-        skills = arguments.skills.resolve()
-        bench = Bench(program, skills, Path(scratch), environment, arguments.runs)
+    with scratch_bench(arguments.skills.resolve(), arguments.runs) as bench:
         print("| Work | skillreg | Peer | Times as fast |\n|---|--:|---|--:|")
         for name in arguments.only:
             BENCHMARKS[name](bench)

@@ -11,32 +11,34 @@ use super::args::List;
 use super::output::{Output, Stdout};
 use super::{Done, json};
 use crate::model::{
-    Error, Filter, Label, Operation, OperationId, PublisherId, Result, Revision, Skill, SkillId,
-    SkillRef,
+    Error, OperationId, PublisherId, Result, Revision, Scope, Skill, SkillId, SkillRef,
 };
 use crate::package::{Contents, FileBody};
-use crate::present::{change, describe, findings, source, theme};
+use crate::present::{activity, describe, source, theme};
 use crate::registry::{Paging, Purpose, Registry, every_page};
 use crate::text::{ago, number, size};
 use crate::workflow::{inspect, resolve};
 
 pub async fn list(registry: &dyn Registry, args: List, out: &Output) -> Done {
-    let labels = args.labels.into_iter().map(|Label(key, value)| Filter::Label(key, Some(value)));
-    let conditions =
-        [args.state.map(Filter::State), args.publisher.map(Filter::Publisher), args.filter];
-    let filter = &Filter::All(conditions.into_iter().flatten().chain(labels).collect());
+    let filter = &args.conditions.filter();
     let skills =
         every_page(args.limit, |paging| async move { registry.skills(filter, &paging).await })
             .await?;
-    let scope = registry.about().scope.clone();
-    Ok(out.many(
-        &skills,
-        |skill| json::skill(skill, &scope),
+    Ok(print_skills(&skills, &registry.about().scope, out)?)
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn print_skills(skills: &[Skill], scope: &Scope, out: &Output) -> Result<()> {
+    out.many(
+        skills,
+        |skill| json::skill(skill, scope),
         ["ID", "STATE", "DEFAULT", "DESCRIPTION"],
         |skill| {
             let default = skill.default_revision.as_ref().map_or("-", |id| id.as_str());
-            let description =
-                skill.description.text.split_whitespace().collect::<Vec<_>>().join(" ");
+            let description = one_line(&skill.description.text);
             [
                 skill.id.as_str().into(),
                 describe::state(skill.state),
@@ -44,7 +46,7 @@ pub async fn list(registry: &dyn Registry, args: List, out: &Output) -> Done {
                 description.into(),
             ]
         },
-    )?)
+    )
 }
 
 /// The revision that was named, or else the default, or else the newest.
@@ -234,14 +236,6 @@ pub async fn history(
     })?)
 }
 
-fn status(operation: &Operation) -> Span<'_> {
-    match &operation.result {
-        None => Span::styled("running", theme::CAUTION),
-        Some(Ok(outcome)) => Span::styled(outcome.effect.as_str(), theme::GOOD),
-        Some(Err(_)) => Span::styled("failed", theme::BAD),
-    }
-}
-
 pub async fn operations(
     registry: &dyn Registry,
     id: Option<OperationId>,
@@ -263,7 +257,7 @@ pub async fn operations(
                     it.id.as_str().into(),
                     started.into(),
                     it.verb.as_str().into(),
-                    status(it),
+                    activity::status(it),
                     it.skill.as_str().into(),
                 ]
             },
@@ -272,24 +266,6 @@ pub async fn operations(
     let operation = registry.operation(&id).await?;
     Ok(out.one(
         || json::operation(&operation, &scope),
-        |sheet| {
-            sheet.heading(&format!("{} {}", operation.verb, operation.skill));
-            describe::field(sheet, "Result", status(&operation));
-            describe::field(
-                sheet,
-                "Started",
-                describe::time_and_actor(operation.create_time, &operation.actor),
-            );
-            describe::field(
-                sheet,
-                "Ended",
-                operation.end_time.map(describe::time).unwrap_or_default(),
-            );
-            match &operation.result {
-                Some(Ok(outcome)) => sheet.push(change::result(outcome)),
-                Some(Err(error)) => findings::error(sheet, error),
-                None => {}
-            }
-        },
+        |sheet| activity::operation(sheet, &operation),
     )?)
 }

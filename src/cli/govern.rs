@@ -8,7 +8,7 @@ use super::args::Update;
 use super::output::Output;
 use super::{Done, Failure, json};
 use crate::model::lifecycle::permit;
-use crate::model::{Action, Edit, Error, Label, SkillRef, State, Summary};
+use crate::model::{Action, Edit, Error, Label, SkillRef, State};
 use crate::present::change::{self, Risk};
 use crate::present::theme;
 use crate::registry::{Change, Registry, Request};
@@ -42,7 +42,14 @@ pub async fn change(
     }
     let (risk, consequence) = change::consequence(&skill, &change);
     let request = if risk > Risk::Ordinary && !yes {
-        confirm(&skill, &change, &consequence, out)?;
+        let names = [skill.short_id(), skill.id.as_str()];
+        let by_name = change.action() == Action::MoveTo(State::Decommissioned);
+        ask(
+            &change::question(skill.id.as_str(), &change),
+            &consequence,
+            if by_name { &names } else { &[] },
+            out,
+        )?;
         Request::as_seen(&skill, change)
     } else {
         Request::new(skill.id, change)
@@ -54,26 +61,25 @@ pub async fn change(
     )?)
 }
 
-fn confirm(skill: &Summary, change: &Change, consequence: &str, out: &Output) -> Done {
-    let question = change::question(&skill.id.to_string(), change);
+/// With `names`, one of them must be typed to go ahead.
+pub fn ask(question: &str, consequence: &str, names: &[&str], out: &Output) -> Done {
     if !std::io::stdin().is_terminal() {
         let error = Error::invalid(format!("{question} {consequence}"));
         return Err(Failure::Usage(
             error.with_hint("there is no terminal to ask on; add --yes to go ahead"),
         ));
     }
-    let by_name = change.action() == Action::MoveTo(State::Decommissioned);
     out.say(|sheet| {
         sheet.push(vec![Span::styled(question, theme::STRONG), " ".into(), consequence.into()])
     });
-    match by_name {
-        true => eprint!("Type {} to go ahead: ", skill.short_id()),
-        false => eprint!("Go ahead? [y/N] "),
+    match names.first() {
+        Some(name) => eprint!("Type {name} to go ahead: "),
+        None => eprint!("Go ahead? [y/N] "),
     }
     let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-    let agreed = match by_name {
-        true => [skill.short_id(), skill.id.as_str()].contains(&answer.trim()),
-        false => matches!(&*answer.trim().to_lowercase(), "y" | "yes"),
+    let agreed = match names {
+        [_, ..] => names.contains(&answer.trim()),
+        [] => matches!(&*answer.trim().to_lowercase(), "y" | "yes"),
     };
     if agreed { Ok(()) } else { Err(Error::refused("cancelled; nothing was changed").into()) }
 }

@@ -1,5 +1,6 @@
 //! Arguments to calls, and results to text.
 
+mod admin;
 mod args;
 mod browse;
 mod copy;
@@ -8,6 +9,7 @@ mod json;
 mod output;
 mod packages;
 mod publish;
+mod search;
 mod serve;
 mod team;
 
@@ -15,13 +17,13 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use args::{Admin, Cli, Command, Global, RegistryCommand};
+use args::{Cli, Command, Global, ModelCommand, RegistryCommand};
 use clap::{CommandFactory, Parser};
 use output::Output;
 use tokio::runtime::Builder;
 
 use crate::connect::{Connection, secret_in};
-use crate::model::{Edit, Error, Provenance, State};
+use crate::model::{Edit, Error, State};
 use crate::registry::{Change, SharedRegistry};
 
 /// How a command ended, when that was not simply well.
@@ -68,6 +70,10 @@ fn run(Cli { path, command, global }: Cli, out: &Output) -> Done {
             registry.close().await;
             done
         }),
+        Some(Command::Admin(command)) => on_runtime(admin::admin(command, &connection, out)),
+        Some(Command::Model(ModelCommand::Install { from })) => {
+            on_runtime(search::install_model(from.as_deref(), &connection, out))
+        }
         Some(Command::Remote(command)) => team::remote(command, connection, out),
         Some(Command::Serve(args)) => {
             on_threads(Builder::new_multi_thread(), serve::serve(args, connection, out))
@@ -139,15 +145,8 @@ async fn dispatch(
     let move_to = |state| Change::Edit(Edit::move_to(state));
     let (skill, change, yes) = match command {
         Publish(args) => return publish::publish(shared.clone(), args, out).await,
-        Admin(self::Admin::Import { paths, publisher, namespace }) => {
-            return publish::import(
-                shared.clone(),
-                &paths,
-                Provenance { publisher, namespace },
-                out,
-            )
-            .await;
-        }
+        Search(args) => return search::search(registry, args, out).await,
+        Agents(command) => return search::agents(registry, command, out).await,
         Copy(args) => return copy::copy(shared, args, connection, out).await,
         Token(command) => return team::token(registry, command, out).await,
         Access(command) => return team::access(registry, command, out).await,

@@ -177,7 +177,10 @@ impl Output {
         };
         let style =
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::new(total as u64).with_style(style).with_message(doing);
+        let bar = ProgressBar::new(total as u64)
+            .with_style(style)
+            .with_message(doing)
+            .with_finish(indicatif::ProgressFinish::AndClear);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }

@@ -9,6 +9,10 @@ pub struct Home {
 }
 
 impl Home {
+    pub fn model(&self) -> PathBuf {
+        self.data.join("model")
+    }
+
     pub fn find() -> Result<Self> {
         if let Some(home) = std::env::var_os("SKILLREG_HOME").filter(|home| !home.is_empty()) {
             return Ok(Self { data: home.clone().into(), settings: home.into() });

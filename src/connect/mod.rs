@@ -93,6 +93,10 @@ impl Connection {
         Ok((target, remote, about))
     }
 
+    pub fn about(&self) -> Result<About> {
+        self.resolve().map(|(.., about)| about)
+    }
+
     pub async fn open(&self) -> Result<SharedRegistry> {
         let (target, remote, about) = self.resolve()?;
         let (url, credentials) = match target {
@@ -121,7 +125,10 @@ impl Connection {
     /// The engine itself, with its operator's session, for work that needs the data.
     pub async fn embedded(&self, options: Options) -> Result<(Engine, Session)> {
         let (target, _, about) = self.resolve()?;
-        let engine = Engine::open(&target.database()?, options).await?;
+        let home = Home::find().ok();
+        let (model, indexes) = home.map(|home| (home.model(), home.data.join("indexes"))).unzip();
+        let engine =
+            Engine::open(&target.database()?, Options { model, indexes, ..options }).await?;
         let name = whoami::username().unwrap_or_else(|_| "operator".to_owned());
         Ok((engine.clone(), engine.session(about, Caller::operator(&name))))
     }

@@ -56,9 +56,7 @@ impl Target {
                     Error::invalid(format!("there is no kind of registry that starts with {scheme}://"))
                         .with_hint("use https://, http://, postgres://, agent-registry:// or skill-registry://")
                 })?;
-                let (project, location) = rest.trim_end_matches('/').split_once('/')
-                    .ok_or_else(|| Error::invalid(format!("write it as {scheme}://PROJECT/LOCATION")))?;
-                Ok(Self::Google(service.1, Scope { project: project.parse()?, location: location.parse()? }))
+                Ok(Self::Google(service.1, rest.trim_end_matches('/').parse()?))
             }
         }
     }

@@ -102,7 +102,7 @@ impl Cache {
         if changed.is_none() {
             self.entries.clear();
         }
-        for (_, scope, subject) in changed.into_iter().flatten() {
+        for (scope, subject) in changed.into_iter().flatten() {
             match subject {
                 Subject::Skill(id) => drop(self.entries.remove(&Name::Skill(Key { scope, id }))),
                 Subject::Token(_) => self.entries.retain(|name, _| !matches!(name, Name::Token(_))),

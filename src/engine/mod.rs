@@ -1,25 +1,29 @@
 //! The embedded registry. Whoever can open its data is its operator.
 
 mod access;
+mod agents;
 mod bundled;
 mod cache;
 mod change;
 mod operations;
 mod rights;
+mod search;
 mod session;
 mod store;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 pub use rights::Caller;
+pub use search::model;
 pub use session::Session;
 pub use store::Database;
 use store::Store;
 use tokio::sync::Semaphore;
 
-use crate::model::Result;
+use crate::model::{Digest, Error, Result};
 use crate::registry::About;
 
 /// Beyond this many, a request waits for its validation, which bounds the archives in memory.
@@ -36,6 +40,10 @@ pub struct Options {
     pub cache_bytes: u64,
     /// Anyone may read served skills.
     pub public_read: bool,
+    /// Where the search model is, if it is installed.
+    pub model: Option<PathBuf>,
+    /// Where a registry on PostgreSQL keeps its search index. Without one, that is temporary.
+    pub indexes: Option<PathBuf>,
 }
 
 impl Default for Options {
@@ -46,6 +54,8 @@ impl Default for Options {
             lease: Duration::from_secs(20),
             cache_bytes: 1 << 20,
             public_read: false,
+            model: None,
+            indexes: None,
         }
     }
 }
@@ -57,13 +67,28 @@ pub struct Engine(Arc<Parts>);
 struct Parts {
     store: Store,
     cache: cache::Cache,
+    search: search::Search,
+    _temporary: Option<tempfile::TempDir>,
     options: Options,
     running_uploads: Arc<Semaphore>,
 }
 
 impl Engine {
     pub async fn open(database: &Database, options: Options) -> Result<Self> {
+        let mut temporary = None;
+        let index = match (database, &options.indexes) {
+            (Database::Folder(folder), _) => folder.join("index"),
+            (Database::Postgres(url), Some(folder)) => folder
+                .join(&Digest::of(url.rsplit('@').next().unwrap_or(url).as_bytes()).as_str()[..16]),
+            (Database::Postgres(_), None) => {
+                let folder = tempfile::tempdir()
+                    .map_err(|cause| Error::unable("make a folder for the search index", cause))?;
+                temporary.insert(folder).path().join("index")
+            }
+        };
         let engine = Self(Arc::new(Parts {
+            search: search::Search::new(index, options.model.clone()),
+            _temporary: temporary,
             store: Store::open(database).await?,
             cache: cache::Cache::new(options.cache_bytes),
             options,

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use super::cache::View;
-use crate::model::{Code, Digest, Error, Filter, Project, Result, Role, Secret, Skill, Token};
+use crate::model::{
+    Code, Digest, Error, Facet, Filter, Project, Result, Role, Secret, Skill, Token,
+};
 
 /// What a caller has shown.
 #[derive(Clone, Debug)]
@@ -127,8 +129,10 @@ impl<'a> Rights<'a> {
 
     /// What [`Self::sees`] lets through, for lists. `None` is everything.
     pub fn sight(&self) -> Option<Filter> {
-        let ways =
-            [self.reads_served.then(Filter::served), self.principal().map(Filter::GrantedTo)];
+        let ways = [
+            self.reads_served.then(Filter::served),
+            self.principal().map(Facet::Grant).map(Filter::Has),
+        ];
         self.role.is_none().then(|| Filter::Any(ways.into_iter().flatten().collect()))
     }
 

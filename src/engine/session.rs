@@ -14,7 +14,8 @@ use crate::model::{
     RevisionId, Role, Skill, SkillId, Summary, lifecycle,
 };
 use crate::registry::{
-    About, Access, Change, Changes, Download, Page, Paging, Purpose, Registry, Request,
+    About, Access, Agents, Change, Changes, Download, Found, Page, Paging, Purpose, Query, Ranking,
+    Registry, Request,
 };
 use crate::spawned;
 
@@ -271,6 +272,39 @@ impl Registry for Session {
             // The feed would name skills that this caller may not get.
             None => Changes { reload: !changes.skills.is_empty(), ..quiet },
         })
+    }
+
+    async fn search(&self, query: &Query, paging: &Paging) -> Result<Found> {
+        let call = self.call().await?;
+        let filter = call.narrow(&query.condition()).await?;
+        if query.text.trim().is_empty() {
+            let page =
+                skills::list(&mut *self.db().await?, &self.about.scope, &filter, paging).await?;
+            return Ok(Found { page, ranking: Ranking::Keywords, trouble: None });
+        }
+        let hits = self
+            .engine
+            .find(call.view.moment, &self.about.scope, Some(&filter), query, paging)
+            .await?;
+        let mut items = Vec::with_capacity(hits.page.items.len());
+        for id in &hits.page.items {
+            // The index is never the last word on what a caller may see.
+            let skill = call.view.skill(&self.key(&id.parse()?)).await?;
+            items.extend(skill.filter(|skill| filter.matches(skill)).map(Arc::unwrap_or_clone));
+        }
+        Ok(Found {
+            page: Page { items, next: hits.page.next },
+            ranking: hits.ranking,
+            trouble: hits.trouble,
+        })
+    }
+
+    async fn embed_more(&self) -> Result<usize> {
+        self.engine.embed_more(true).await
+    }
+
+    fn agents(&self) -> Result<&dyn Agents> {
+        Ok(self)
     }
 
     fn access(&self) -> Result<&dyn Access> {

@@ -74,14 +74,14 @@ impl Error {
         Self::new(Code::Unavailable, format!("could not {attempt}: {cause}"))
     }
 
-    /// A package that failed validation, with every finding.
-    pub fn invalid_package(findings: Vec<Finding>) -> Self {
+    /// A package or a card that failed validation, with every finding.
+    pub fn with_findings(what: &str, findings: Vec<Finding>) -> Self {
         let errors: Vec<String> = findings
             .iter()
             .filter(|finding| finding.is_error())
             .map(|finding| format!("{} ({})", finding.message, finding.rule))
             .collect();
-        let message = format!("the package is not valid: {}", crate::text::some_of(&errors, 3));
+        let message = format!("the {what} is not valid: {}", crate::text::some_of(&errors, 3));
         Self { findings, ..Self::invalid(message) }
     }
 

@@ -78,13 +78,19 @@ pub enum Filter {
     Not(Box<Filter>),
     State(State),
     Publisher(PublisherId),
+    Time(TimeField, Comparison, Timestamp),
+    Has(Facet),
+}
+
+/// Something that a skill has or lacks.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Facet {
     /// The label has this value or, with `None`, any.
     Label(LabelKey, Option<String>),
     Metadata(String, String),
     Draft,
-    Time(TimeField, Comparison, Timestamp),
     /// The skill's policy names this principal. Only the engine asks this.
-    GrantedTo(String),
+    Grant(String),
 }
 
 impl Filter {
@@ -92,6 +98,22 @@ impl Filter {
         Self::Any(
             State::ALL.iter().copied().filter(|state| state.is_served()).map(Self::State).collect(),
         )
+    }
+
+    fn has_part(&self, test: fn(&Self) -> bool) -> bool {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.has_part(test)),
+            Self::Not(inner) => inner.has_part(test),
+            part => test(part),
+        }
+    }
+
+    pub fn asks_anything(&self) -> bool {
+        self.has_part(|_| true)
+    }
+
+    pub fn asks_about_state(&self) -> bool {
+        self.has_part(|part| matches!(part, Self::State(_) | Self::Has(Facet::Draft)))
     }
 
     /// For skills that are in memory. The store asks the same in SQL.
@@ -102,20 +124,20 @@ impl Filter {
             Self::Not(inner) => !inner.matches(skill),
             Self::State(state) => skill.state == *state,
             Self::Publisher(id) => skill.publisher() == *id,
-            Self::Label(key, value) => {
+            Self::Has(Facet::Label(key, value)) => {
                 skill.labels.get(key).is_some_and(|has| value.as_ref().is_none_or(|it| it == has))
             }
-            Self::Metadata(key, value) => {
+            Self::Has(Facet::Metadata(key, value)) => {
                 skill.front_matter.as_ref().is_some_and(|it| it.metadata.get(key) == Some(value))
             }
-            Self::Draft => skill.draft,
+            Self::Has(Facet::Draft) => skill.draft,
             Self::Time(TimeField::Created, comparison, time) => {
                 comparison.holds(skill.create_time.cmp(time))
             }
             Self::Time(TimeField::Updated, comparison, time) => {
                 comparison.holds(skill.update_time.cmp(time))
             }
-            Self::GrantedTo(principal) => skill.grants.role_of(principal).is_some(),
+            Self::Has(Facet::Grant(principal)) => skill.grants.role_of(principal).is_some(),
         }
     }
 }
@@ -153,17 +175,17 @@ impl std::fmt::Display for Filter {
             Self::Any(parts) => joined(parts, " OR "),
             Self::Not(inner) => format!("NOT ({inner})"),
             Self::State(state) => format!("state={state}"),
-            Self::Draft => "state=DRAFT".to_owned(),
+            Self::Has(Facet::Draft) => "state=DRAFT".to_owned(),
             Self::Publisher(id) => format!("publisher={}", quoted(id.as_str())),
-            Self::Label(key, None) => format!("labels:{}", quoted(key.as_str())),
-            Self::Label(key, Some(value)) => {
+            Self::Has(Facet::Label(key, None)) => format!("labels:{}", quoted(key.as_str())),
+            Self::Has(Facet::Label(key, Some(value))) => {
                 format!("labels.{}={}", quoted(key.as_str()), quoted(value))
             }
-            Self::Metadata(key, value) => {
+            Self::Has(Facet::Metadata(key, value)) => {
                 format!("frontmatter.metadata.{}={}", quoted(key), quoted(value))
             }
             Self::Time(field, comparison, time) => format!("{field}{comparison}\"{time}\""),
-            Self::GrantedTo(principal) => format!("grantedTo={}", quoted(principal)),
+            Self::Has(Facet::Grant(principal)) => format!("grantedTo={}", quoted(principal)),
         })
     }
 }
@@ -204,7 +226,7 @@ fn from_expression(expression: &Expression) -> Result<Filter> {
 }
 
 /// The parser splits unquoted text at dots, but `example.com` is one value.
-fn dotted(comparable: &Comparable) -> Option<String> {
+pub(crate) fn dotted(comparable: &Comparable) -> Option<String> {
     let member = comparable.as_member()?;
     let parts = std::iter::once(&member.value).chain(&member.fields);
     Some(parts.map(aip_160::Value::as_str).collect::<Vec<_>>().join("."))
@@ -231,7 +253,7 @@ fn from_restriction(restriction: &Restriction) -> Result<Filter> {
         "updateTime" | "update_time" => Filter::Time(TimeField::Updated, comparison, time(&value)?),
         "state" | "targetState" | "target_state" => {
             match value.trim_start_matches("TARGET_").trim_start_matches("STATE_") {
-                "DRAFT" => Filter::Draft,
+                "DRAFT" => Filter::Has(Facet::Draft),
                 // No skill here is ever seen on its way in or out.
                 "CREATING" | "DELETING" => {
                     Filter::All([State::Active, State::Disabled].map(Filter::State).into())
@@ -241,12 +263,17 @@ fn from_restriction(restriction: &Restriction) -> Result<Filter> {
         }
         "publisher" => Filter::Publisher(value.rsplit('/').next().unwrap_or_default().parse()?),
         _ if let Some(key) = field.strip_prefix("frontmatter.metadata.") => {
-            Filter::Metadata(key.to_owned(), value)
+            Filter::Has(Facet::Metadata(key.to_owned(), value))
         }
-        "labels" if *comparator == Comparator::Has => Filter::Label(value.parse()?, None),
+        "labels" if *comparator == Comparator::Has => {
+            Filter::Has(Facet::Label(value.parse()?, None))
+        }
         _ if let Some(key) = field.strip_prefix("labels.") => {
             let Label(key, value) = format!("{key}={value}").parse()?;
-            Filter::Label(key, Some(value).filter(|it| it != "*" || *comparator != Comparator::Has))
+            Filter::Has(Facet::Label(
+                key,
+                Some(value).filter(|it| it != "*" || *comparator != Comparator::Has),
+            ))
         }
         _ => {
             let message = format!("a filter cannot use `{field}`; the fields are {FIELDS}");
@@ -271,7 +298,7 @@ mod tests {
 
     #[test]
     fn or_binds_tighter_than_and() {
-        let label = |key: &str| Filter::Label(key.parse().unwrap(), None);
+        let label = |key: &str| Filter::Has(Facet::Label(key.parse().unwrap(), None));
         assert_eq!(
             "labels:a AND labels:b OR labels.c:*".parse::<Filter>().unwrap(),
             Filter::All(vec![label("a"), Filter::Any(vec![label("b"), label("c")])])

@@ -43,7 +43,10 @@ spelled! {
         CompatibilityTooLong = "compatibility-too-long",
         BodyMissing = "body-missing",
         BodyTooLong = "body-too-long",
-        NameTaken = "name-taken",
+        CardInvalid = "card-invalid",
+        CardTooLarge = "card-too-large",
+        CardFieldMissing = "card-field-missing",
+        NameTaken =  "name-taken",
         Refused = "refused",
         NameUnlikeFolder = "name-unlike-folder",
         KeyMisspelt = "key-misspelt",
@@ -52,6 +55,7 @@ spelled! {
         BodyManyLines = "body-many-lines",
         PathNotPortable = "path-not-portable",
         OverMcpLimits = "over-mcp-limits",
+        CardIncomplete = "card-incomplete",
         Repaired = "repaired",
         Dropped = "dropped",
     }
@@ -67,7 +71,8 @@ impl Rule {
             | Self::LinkBroken
             | Self::BodyManyLines
             | Self::PathNotPortable
-            | Self::OverMcpLimits => Severity::Warning,
+            | Self::OverMcpLimits
+            | Self::CardIncomplete => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -8,7 +8,7 @@ use super::{AgentId, Effect, Error, Grants, Result, RevisionId, Skill, SkillId, 
 pub type Fields = BTreeMap<String, String>;
 
 /// What a change was made to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     Skill(SkillId),
     Agent(AgentId),
@@ -75,7 +75,8 @@ fn decided_fields(skill: &Skill) -> Fields {
     named.chain(labels).collect()
 }
 
-fn differences(before: &Fields, after: &Fields) -> (Fields, Fields) {
+/// Each side without what the other has too.
+pub(crate) fn differences(before: &Fields, after: &Fields) -> (Fields, Fields) {
     let only_in = |these: &Fields, those: &Fields| {
         let mut these = these.clone();
         these.retain(|field, value| those.get(field) != Some(value));
@@ -110,6 +111,9 @@ impl HistoryEntry {
             Effect::RevisionDeleted => Some(format!("deleted {revision}")),
             Effect::AccessChanged => Some("access changed".to_owned()),
             Effect::RolledBack => Some("rolled back".to_owned()),
+            Effect::Updated if matches!(self.subject, Subject::Agent(_)) => {
+                Some("replaced".to_owned())
+            }
             Effect::Updated | Effect::Unchanged => None,
         };
         let mut fields: Vec<_> = self.before.keys().chain(self.after.keys()).collect();

@@ -216,6 +216,17 @@ impl Default for Scope {
     }
 }
 
+impl std::str::FromStr for Scope {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (project, location) = text
+            .split_once('/')
+            .ok_or_else(|| Error::invalid(format!("`{text}` is not PROJECT/LOCATION")))?;
+        Ok(Self { project: project.parse()?, location: location.parse()? })
+    }
+}
+
 impl std::fmt::Display for Scope {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}/{}", self.project, self.location)

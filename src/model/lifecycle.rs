@@ -151,7 +151,8 @@ impl Edit {
     }
 }
 
-fn within(field: &str, text: &str, limit: usize) -> Result<String> {
+/// `text`, trimmed, unless it is too long.
+pub(crate) fn within(field: &str, text: &str, limit: usize) -> Result<String> {
     match text.trim().chars().count() {
         length if length > limit => Err(Error::invalid(format!(
             "the {field} has {length} characters, over the limit of {limit}"

@@ -1,6 +1,7 @@
 //! What a registry holds, and the rules for changing it. Nothing here does I/O.
 
 mod access;
+mod agent;
 mod error;
 mod filter;
 mod finding;
@@ -13,8 +14,9 @@ mod reference;
 mod skill;
 
 pub use access::{Grants, Member, Policy, Role, Secret, Token};
+pub use agent::{Agent, AgentOperation, InlineSkill, Interface, Profile};
 pub use error::{Code, Error, Result};
-pub use filter::{Comparison, Filter, Order, SortKey, TimeField};
+pub use filter::{Comparison, Facet, Filter, Order, SortKey, TimeField};
 pub use finding::{Excerpt, Finding, Position, Rule, Severity};
 pub use history::{Fields, HistoryEntry, Subject};
 pub use ids::{
@@ -66,7 +68,9 @@ macro_rules! spelled {
         }
     };
 }
-use spelled;
+pub(crate) use filter::dotted;
+pub(crate) use history::differences;
+pub(crate) use spelled;
 
 /// Declares a text type that cannot hold a value which fails its check.
 macro_rules! checked_text {

@@ -46,6 +46,17 @@ impl Contents {
         Ok(Self { files, document, findings, entries, source })
     }
 
+    /// Only the text of SKILL.md, which is much quicker than opening all of it.
+    pub fn skill_md(archive: Bytes) -> Result<String> {
+        let mut archive = zip::ZipArchive::new(std::io::Cursor::new(archive)).map_err(damaged)?;
+        let file = std::io::Read::take(
+            archive.by_name(SKILL_MD).map_err(damaged)?,
+            limits::SKILL_MD_BYTES,
+        );
+        Ok(super::skill_md::unify_line_ends(&std::io::read_to_string(file).map_err(damaged)?)
+            .into_owned())
+    }
+
     pub fn file(&self, path: &str) -> Option<&FileInfo> {
         self.entry(path).ok().map(|entry| &entry.info)
     }

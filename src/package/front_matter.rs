@@ -141,6 +141,12 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// Any field of a front matter, as text. It is empty if the field is missing.
+pub fn field_text(source: &str, key: &str) -> String {
+    let fields = Some(source).filter(|it| it.contains(key)).and_then(|it| Fields::parse(it).ok());
+    fields.and_then(|fields| fields.get(key).cloned()).map(Node::into_text).unwrap_or_default()
+}
+
 fn name_format(name: &str) -> Option<Finding> {
     let stray = name.chars().find(|c| !matches!(c, 'a'..='z' | '0'..='9' | '-'));
     let fault = match stray {

@@ -16,6 +16,10 @@ pub(super) const BODY: usize = 500_000;
 /// More than the longest valid SKILL.md in any encoding, so nothing larger is held in memory.
 pub(super) const SKILL_MD_BYTES: u64 = 4 * MB;
 
+pub const CARD_BYTES: usize = 150 * KIB;
+pub(super) const CARD_DEPTH: usize = 32;
+pub(super) const CARD_SKILLS: usize = 100;
+
 // Past these a package is valid, and gets a warning.
 pub(super) const ADVISED_BODY_LINES: usize = 500;
 pub(super) const MCP_FILES: usize = 512;

@@ -5,6 +5,7 @@
 
 mod advice;
 mod archive;
+mod card;
 mod contents;
 mod diff;
 mod discover;
@@ -20,9 +21,12 @@ mod skill_md;
 mod validate;
 mod yaml;
 
+pub use card::{CardReport, agent_id, check_card};
 pub use contents::{Contents, FileBody};
 pub use diff::{DiffLine, FileDiff, FileStatus, diff};
 pub use discover::discover;
+pub use front_matter::field_text;
+pub use limits::CARD_BYTES as MAX_CARD_BYTES;
 pub use limits::Limits;
 pub use listing::FileInfo;
 pub use pack::{Package, zip_of};

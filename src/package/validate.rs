@@ -35,7 +35,7 @@ impl Report {
     }
 
     pub fn into_package(self) -> Result<Package> {
-        self.package.ok_or_else(|| Error::invalid_package(self.findings))
+        self.package.ok_or_else(|| Error::with_findings("package", self.findings))
     }
 }
 

@@ -3,6 +3,8 @@
 //! Lines are built from users' text as it is. [`Sheet`] and [`fit`] are the two ways out to a
 //! terminal, and both turn hidden characters into visible marks.
 
+pub mod activity;
+pub mod agent;
 pub mod change;
 pub mod describe;
 pub mod diff;

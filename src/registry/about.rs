@@ -36,6 +36,8 @@ pub enum Feature {
     Access,
     States,
     ChoosingRevisions,
+    Agents,
+    Keywords,
 }
 
 impl Service {
@@ -55,7 +57,9 @@ impl Service {
         use Feature::*;
         match self {
             Self::Embedded | Self::Server => true,
-            Self::AgentRegistry => matches!(feature, Access | States | ChoosingRevisions),
+            Self::AgentRegistry => {
+                matches!(feature, Access | States | ChoosingRevisions | Agents | Keywords)
+            }
             Self::SkillRegistry => matches!(feature, Labels | Inspecting),
         }
     }
@@ -67,6 +71,8 @@ impl Service {
             Feature::Tokens => "takes Google's credentials, and has no tokens of its own",
             Feature::Reasons => "keeps no reason for a deprecation",
             Feature::Labels => "has no labels",
+            Feature::Agents => "has no agents",
+            Feature::Keywords => "has no keyword search",
             Feature::Inspecting => "gives the files of served skills only",
             Feature::Access => "has no policies on single skills",
             Feature::States => "has no lifecycle states: every skill is served",

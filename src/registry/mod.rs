@@ -2,15 +2,19 @@
 
 mod about;
 mod access;
+mod agents;
 mod requests;
+mod search;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use about::{About, Feature, Service};
 pub use access::{Access, NewToken};
+pub use agents::{AgentEdit, Agents};
 use async_trait::async_trait;
 pub use requests::{Change, Changes, Download, Page, Paging, Purpose, Request, Upload, every_page};
+pub use search::{Found, Query, Ranking};
 
 use crate::model::{
     Filter, HistoryEntry, Operation, OperationId, Outcome, Publisher, Result, Revision, RevisionId,
@@ -67,6 +71,17 @@ pub trait Registry: Send + Sync {
 
     /// What changed after a sequence number. With `None`, only the number to start from.
     async fn changes(&self, after: Option<i64>) -> Result<Changes>;
+
+    async fn search(&self, query: &Query, paging: &Paging) -> Result<Found>;
+
+    /// Gives some more skills their vectors, and says how many still lack one. A server does this itself.
+    async fn embed_more(&self) -> Result<usize> {
+        Ok(0)
+    }
+
+    fn agents(&self) -> Result<&dyn Agents> {
+        Err(self.about().service.lacks(Feature::Agents))
+    }
 
     fn access(&self) -> Result<&dyn Access> {
         Err(self.about().service.lacks(Feature::Access))

@@ -13,8 +13,8 @@ use crate::model::{
     Result, Revision, RevisionId, RevisionState, Secret, Skill, SkillId, State, Token, TokenName,
 };
 use crate::registry::{
-    About, Access, Change, Changes, Download, Feature, NewToken, Page, Paging, Purpose, Registry,
-    Request, Upload,
+    About, Access, Agents, Change, Changes, Download, Feature, Found, NewToken, Page, Paging,
+    Purpose, Query, Ranking, Registry, Request, Upload,
 };
 use crate::wire::{agent_registry as wire, last_segment, operation, required};
 
@@ -273,6 +273,37 @@ impl Registry for AgentRegistry {
 
     async fn changes(&self, after: Option<i64>) -> Result<Changes> {
         Ok(google::changes(after))
+    }
+
+    /// Google finds skills in every state, and filters on few fields, so the filter is applied here.
+    async fn search(&self, query: &Query, paging: &Paging) -> Result<Found> {
+        query.check()?;
+        let (kind, ranking) = if query.keyword {
+            ("KEYWORD", Ranking::Keywords)
+        } else {
+            ("SEMANTIC", Ranking::Meaning)
+        };
+        let skills = match query.text.trim() {
+            "" => self.all_skills().await?,
+            text => {
+                let call = || {
+                    self.http
+                        .get("skills:search")
+                        .with("searchString", Some(text))
+                        .with("searchType", Some(kind))
+                };
+                google::all_of(call)
+                    .await?
+                    .into_iter()
+                    .map(wire::Skill::read)
+                    .collect::<Result<_>>()?
+            }
+        };
+        google::found(skills, query, paging, ranking)
+    }
+
+    fn agents(&self) -> Result<&dyn Agents> {
+        Ok(&self.http)
     }
 
     fn access(&self) -> Result<&dyn Access> {

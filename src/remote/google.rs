@@ -12,7 +12,9 @@ use crate::model::{
     Code, Digest, Effect, Error, Etag, Filter, Operation, OperationId, Outcome, Policy, Publisher,
     PublisherId, Result, Skill, SkillId, Tier, Verb,
 };
-use crate::registry::{Change, Changes, Download, Page, Paging, Registry, every_page};
+use crate::registry::{
+    Change, Changes, Download, Found, Page, Paging, Query, Ranking, Registry, every_page,
+};
 use crate::wire::{last_segment, operation, policy, required};
 
 const LARGEST_PAGE: usize = 100;
@@ -22,9 +24,15 @@ const RELOAD_SECONDS: i64 = 30;
 
 /// Every item of a list.
 pub async fn all<T: DeserializeOwned>(http: &Http, path: &str) -> Result<Vec<T>> {
-    every_page(None, |paging| async move {
-        http.get(path).page(&Paging { size: LARGEST_PAGE, ..paging }).await
-    })
+    all_of(|| http.get(path)).await
+}
+
+pub async fn all_of<'a, T: DeserializeOwned>(call: impl Fn() -> Call<'a> + Sync) -> Result<Vec<T>> {
+    let call = &call;
+    every_page(
+        None,
+        |paging| async move { call().page(&Paging { size: LARGEST_PAGE, ..paging }).await },
+    )
     .await
 }
 
@@ -148,6 +156,19 @@ pub fn page_of(mut skills: Vec<Skill>, filter: &Filter, paging: &Paging) -> Resu
     skills.retain(|skill| filter.matches(skill));
     skills.sort_by(|a, b| a.id.list_order().cmp(&b.id.list_order()));
     paging.cut(skills)
+}
+
+/// A page of the skills that a service has ranked, with the exact name first.
+pub fn found(
+    mut skills: Vec<Skill>,
+    query: &Query,
+    paging: &Paging,
+    ranking: Ranking,
+) -> Result<Found> {
+    let (condition, name) = (query.condition(), crate::text::words(&query.text).join("-"));
+    skills.retain(|skill| condition.matches(skill));
+    skills.sort_by_key(|skill| skill.summary().short_id() != name);
+    Ok(Found { page: paging.cut(skills)?, ranking, trouble: None })
 }
 
 pub fn publishers_of(skills: &[Skill]) -> Vec<Publisher> {

@@ -45,6 +45,7 @@ pub struct Endpoint {
 }
 
 pub struct Http {
+    pub about: About,
     client: Client,
     endpoint: Endpoint,
     /// The version and the scope, which start every path.
@@ -52,13 +53,13 @@ pub struct Http {
     ambient: OnceCell<google::Credentials>,
 }
 
-fn is_this_machine(url: &Url) -> bool {
+pub fn is_this_machine(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|it| it.is_loopback())
 }
 
 /// The innermost cause, which is the one that says what to do.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |it| it.source()).last().unwrap_or(error).to_string()
 }
 
@@ -98,6 +99,7 @@ impl Http {
             about.scope.project, about.scope.location
         );
         Ok(Self {
+            about: about.clone(),
             client: client.build().map_err(unable)?,
             endpoint,
             location,
@@ -184,6 +186,11 @@ impl Call<'_> {
     pub fn once(self, id: Option<impl ToString>) -> Self {
         let id = id.map_or_else(|| uuid::Uuid::new_v4().to_string(), |id| id.to_string());
         Self { repeatable: true, ..self.with("requestId", Some(id)) }
+    }
+
+    /// For a POST that only reads.
+    pub fn harmless(self) -> Self {
+        Self { repeatable: true, ..self }
     }
 
     pub fn body(self, message: &impl Serialize) -> Self {

@@ -1,6 +1,8 @@
 //! The `Registry` over HTTP: on a skillreg server, and on each of Google's two services.
 
 mod agent_registry;
+mod agents;
+mod fetch;
 mod google;
 mod http;
 mod server;
@@ -8,6 +10,7 @@ mod skill_registry;
 
 use std::sync::Arc;
 
+pub use fetch::fetch;
 pub use http::{Credentials, Endpoint};
 
 use crate::model::Result;

@@ -11,9 +11,11 @@ use crate::model::{
     Secret, Skill, SkillId, Summary, Token, TokenName,
 };
 use crate::registry::{
-    About, Access, Change, Changes, Download, NewToken, Page, Paging, Purpose, Registry, Request,
-    every_page,
+    About, Access, Agents, Change, Changes, Download, Found, NewToken, Page, Paging, Purpose,
+    Query, Ranking, Registry, Request, every_page,
 };
+use crate::wire::agents::{FoundSkills, Search};
+use crate::wire::status::Status;
 use crate::wire::{additions, agent_registry as wire, operation, required};
 
 pub struct Server {
@@ -131,6 +133,23 @@ impl Registry for Server {
 
     async fn changes(&self, after: Option<i64>) -> Result<Changes> {
         Ok(self.http.get("changes").with("after", after).json::<additions::Changes>().await?.read())
+    }
+
+    async fn search(&self, query: &Query, paging: &Paging) -> Result<Found> {
+        query.check()?;
+        let search = Search { filter: Some(query.filter.to_string()), ..Search::of(query, paging) };
+        let found: FoundSkills =
+            self.http.call(Method::POST, "skills:search").body(&search).harmless().json().await?;
+        Ok(Found {
+            page: Page { items: found.skills.unwrap_or_default(), next: found.next_page_token }
+                .try_map(wire::Skill::read)?,
+            ranking: found.ranking.unwrap_or(Ranking::Meaning),
+            trouble: found.ranking_error.map(Status::read),
+        })
+    }
+
+    fn agents(&self) -> Result<&dyn Agents> {
+        Ok(&self.http)
     }
 
     fn access(&self) -> Result<&dyn Access> {

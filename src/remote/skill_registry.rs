@@ -16,9 +16,11 @@ use crate::model::{
 };
 use crate::package::Validator;
 use crate::registry::{
-    About, Change, Changes, Download, Feature, Page, Paging, Purpose, Registry, Request, Upload,
+    About, Change, Changes, Download, Feature, Found, Page, Paging, Purpose, Query, Ranking,
+    Registry, Request, Upload,
 };
-use crate::wire::{Base64, operation, required, skill_registry as wire};
+use crate::wire::agents::Retrieved;
+use crate::wire::{Base64, List, last_segment, operation, required, skill_registry as wire};
 
 pub struct SkillRegistry {
     about: About,
@@ -223,6 +225,32 @@ impl Registry for SkillRegistry {
 
     async fn operations(&self, paging: &Paging) -> Result<Page<Operation>> {
         google::operations(&self.http, &self.all_skills().await?, paging, wire::users_id).await
+    }
+
+    async fn search(&self, query: &Query, paging: &Paging) -> Result<Found> {
+        query.check()?;
+        if query.keyword {
+            return Err(self.about.service.lacks(Feature::Keywords));
+        }
+        let call = self
+            .http
+            .get("skills:retrieve")
+            .with("query", Some(&query.text))
+            .with("topK", Some(100));
+        let hits: Page<Retrieved> = call.json::<List<_>>().await?.into();
+        let mut all = self.all_skills().await?;
+        let mut take = |hit: &Retrieved| {
+            let at = all.iter().position(|skill| {
+                Some(skill.id.bare()) == hit.skill_name.as_deref().map(last_segment)
+            })?;
+            Some(all.swap_remove(at))
+        };
+        google::found(
+            hits.items.iter().filter_map(&mut take).collect(),
+            query,
+            paging,
+            Ranking::Meaning,
+        )
     }
 
     async fn changes(&self, after: Option<i64>) -> Result<Changes> {

@@ -33,6 +33,12 @@ async fn route_others(call: &mut Call<'_>, target: Target<'_>) -> Reply {
             let name = format!("projects/{}/locations/{}", scope.project, scope.location);
             reply::json(json!({ "name": name, "locationId": scope.location }))
         }
+        (method @ ("GET" | "POST"), ["skills"], "search") => {
+            super::search::skills(call, method).await
+        }
+        (_, ["agents" | "services" | "bindings", ..], _) => {
+            super::agents::route(call, target).await
+        }
         ("GET", ["skills"], "") => list(call).await,
         ("POST", ["skills"], "") => create(call).await,
         ("PATCH", ["skills", id], "") => {

@@ -105,7 +105,7 @@ impl<'a> Call<'a> {
     /// A query parameter, in either spelling. An empty one is absent.
     pub fn text(&self, name: &str) -> Option<Cow<'a, str>> {
         let is_named =
-            |key: &str| key == name || (key.contains('_') && wire::camel_case(key) == name);
+            |key: &str| key == name || (key.contains('_') && crate::text::camel_case(key) == name);
         let found = form_urlencoded::parse(self.query.as_bytes()).find(|(key, _)| is_named(key));
         found.map(|(_, value)| value).filter(|value| !value.is_empty())
     }

@@ -2,11 +2,13 @@
 
 mod additions;
 mod agent_registry;
+mod agents;
 mod call;
 mod connections;
 mod observe;
 mod operations;
 mod reply;
+mod search;
 mod skill_registry;
 
 use std::sync::Arc;
@@ -98,9 +100,10 @@ pub async fn serve(
     let router =
         router.fallback(unknown).method_not_allowed_fallback(unknown).with_state(server.clone());
     tokio::select! {
-        () = connections::accept(listener, router, server.clone(), stop) => {}
-        () = chores(&server.engine) => {}
-    }
+            () = connections::accept(listener, router, server.clone(), stop) => {}
+            () = chores(&server.engine) => {}
+    () = prepare_search(&server.engine) => {}
+        }
 }
 
 async fn chores(engine: &Engine) {
@@ -109,6 +112,25 @@ async fn chores(engine: &Engine) {
         if let Err(error) = engine.take_up_abandoned().await {
             tracing::warn!("{error}");
         }
+    }
+}
+
+/// Keeps the index and the vectors ahead of searches, which would otherwise do it themselves.
+async fn prepare_search(engine: &Engine) {
+    let mut reported = None;
+    loop {
+        match async { engine.update_index().await.and(engine.embed_more(true).await) }.await {
+            Ok(1..) => continue,
+            Ok(0) => reported = None,
+            Err(error) if reported.replace(error.clone()).as_ref() != Some(&error) => {
+                tracing::warn!(
+                    "{error}; {}",
+                    error.hint.as_deref().unwrap_or("it will be tried again")
+                );
+            }
+            Err(_) => {}
+        }
+        tokio::time::sleep(CHORES_EVERY).await;
     }
 }
 

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::call::{Call, Target};
 use super::reply::{self, Reply};
-use crate::model::{Error, OperationId, Role};
+use crate::model::{Code, Error, OperationId, Role};
 use crate::registry::Registry;
+use crate::wire::agents::operation_of;
 use crate::wire::write_list;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
@@ -25,9 +26,13 @@ pub async fn route(call: &mut Call<'_>, (method, path, verb): Target<'_>) -> Opt
 async fn answer(call: &Call<'_>, skill: Option<&str>, target: Target<'_>) -> Reply {
     match target {
         ("GET", [], "") => list(call, skill).await,
-        ("GET", [id], "") => {
-            reply::json(call.operation(&call.session.operation(&id.parse()?).await?))
-        }
+        ("GET", [id], "") => match call.session.operation(&id.parse()?).await {
+            Err(missing) if missing.code == Code::NotFound => {
+                let operation = call.session.agent_operation(&id.parse()?).await?.ok_or(missing)?;
+                reply::json(operation_of(&operation, call.scope(), call.version))
+            }
+            found => reply::json(call.operation(&found?)),
+        },
         ("POST", [id], "wait") => wait(call, &id.parse()?).await,
         // Cancelling is a request that need not be met, and an upload is over in moments.
         ("POST", [id], "cancel") => {

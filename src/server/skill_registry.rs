@@ -29,6 +29,7 @@ async fn route_others(call: &mut Call<'_>, target: Target<'_>) -> Reply {
             let page = call.session.skills(&filter, &call.paging()?).await?;
             reply::json(write_list("skills", page, |skill| Skill::of(skill, call.scope())))
         }
+        ("GET", ["skills"], "retrieve") => super::search::retrieve(call).await,
         ("POST", ["skills"], "") => create(call).await,
         ("PATCH", ["skills", id], "") => {
             let (metadata, archive) =

@@ -2,9 +2,11 @@
 
 mod units;
 mod visible;
+mod words;
 
 pub use units::{ago, count, number, size};
 pub use visible::{is_hidden, pieces, visible};
+pub use words::{stems, words};
 
 /// The candidate that `word` is most likely a slip of, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -32,4 +34,14 @@ pub fn some_of(items: &[impl AsRef<str>], limit: usize) -> String {
         0 => shown.join(", "),
         more => format!("{} and {} more", shown.join(", "), number(more as u64)),
     }
+}
+
+/// `display_name` as `displayName`.
+pub fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let mut text = words.next().unwrap_or_default().to_owned();
+    for mut word in words.map(str::chars) {
+        text.extend(word.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(word));
+    }
+    text
 }

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use super::app::{App, Pane};
 use super::dialogs::Dialog;
 use super::dialogs::confirm::Confirm;
-use super::dialogs::download::Download;
 use super::dialogs::form::Form;
 use super::dialogs::path::PathPrompt;
+use super::dialogs::path::typed_path;
+use super::dialogs::prompt::Prompt;
 use super::dialogs::states::States;
-use super::effects::Effect;
+use super::effects::{Effect, Task};
 use super::keys::Command;
+use super::views::View;
 use crate::model::lifecycle::{permit, serve};
 use crate::model::{Action, Edit, Effect as Did, Error, Outcome, Result, Revision, Summary};
 use crate::present::change;
@@ -87,6 +89,11 @@ impl App {
                 None => self.one_skill().map(drop),
             };
         match command {
+            Command::InstallModel if !self.offers_model() => {
+                Err(Error::refused("there is no model to get"))
+            }
+            _ if self.view == View::Agents => self.check_agents(command),
+            _ if self.view != View::Registry => Ok(()),
             Command::Upload => self.about.require_writable(),
             Command::MoveTo(_)
             | Command::RollBack
@@ -143,16 +150,10 @@ impl App {
                 Dialog::Form(Form::for_many(self.targets(&self.change_for(command)?).skills))
             }
             Command::Edit => Dialog::Form(Form::for_one(&detail?.skill)),
-            Command::Download if marked => {
-                Dialog::Download(Download::for_many(&self.catalogue.targets()))
-            }
-            Command::Download => {
-                Dialog::Download(Download::for_one(self.one_skill()?, &self.one_revision()?.id))
-            }
+            Command::Download => Dialog::Prompt(self.download_prompt()?),
             Command::Copy => {
                 let urn = detail?.skill.urn(&self.about.scope);
-                self.news = Some(format!("Copied {urn}"));
-                self.effects.push(Effect::Copy(urn));
+                self.copy(urn);
                 return Ok(None);
             }
             _ => {
@@ -160,6 +161,39 @@ impl App {
                 Dialog::Confirm(Confirm::new(self.targets(&change), change, &self.unsent_reason))
             }
         }))
+    }
+
+    /// One skill goes to a file, and marked ones into a folder. No file is ever replaced.
+    fn download_prompt(&self) -> Result<Prompt> {
+        let ids: Vec<_> = self.catalogue.targets().iter().map(|skill| skill.id.clone()).collect();
+        let (label, suggestion, revision) = match self.catalogue.marks.is_empty() {
+            true => {
+                let (name, revision) =
+                    (self.one_skill()?.short_id(), self.one_revision()?.id.clone());
+                (
+                    format!("Write {name}@{revision} to the file:"),
+                    format!("{name}-{revision}.zip"),
+                    Some(revision),
+                )
+            }
+            false => (
+                format!("Write {} into the folder:", count(ids.len(), "default revision")),
+                ".".into(),
+                None,
+            ),
+        };
+        Ok(Prompt::new("Download", label, &suggestion, move |app, text| {
+            let path = typed_path(text);
+            let file =
+                |id| if revision.is_some() { path.clone() } else { path.join(format!("{id}.zip")) };
+            let wanted = ids.iter().map(|id| (id.clone(), revision.clone(), file(id)));
+            app.start("Downloading", ids.len(), Task::Download(wanted.collect()));
+        }))
+    }
+
+    pub(super) fn copy(&mut self, text: String) {
+        self.news = Some(format!("Copied {text}"));
+        self.effects.push(Effect::Copy(text));
     }
 
     pub(super) fn applied(&mut self, results: Vec<Result<Outcome>>) {

@@ -13,11 +13,15 @@ use super::cursor::Cursor;
 use super::dialogs::Dialog;
 use super::effects::{Effect, Message, Task};
 use super::field::{Field, Typed};
-use super::keys::{self, Command};
+use super::keys::{Command, Context, Keymap};
 use super::pages::Detail;
 use super::preview::Preview;
 use super::slot::Slot;
 use super::view::Panes;
+use super::views::View;
+use super::views::activity::Activity;
+use super::views::agents::Agents;
+use super::views::search::Finder;
 use crate::model::{Code, Error, Etag, Result, Revision, RevisionId, SkillId, Summary};
 use crate::registry::{About, Changes, Feature, Page};
 
@@ -52,6 +56,11 @@ pub struct App {
     pub(super) now: Timestamp,
     pub(super) area: Rect,
     pub(super) colour: bool,
+    pub(super) keys: Keymap,
+    pub(super) view: View,
+    pub(super) finder: Finder,
+    pub(super) agents: Agents,
+    pub(super) activity: Activity,
     pub(super) focus: Pane,
     pub(super) zoomed: bool,
     pub(super) catalogue: Catalogue,
@@ -89,6 +98,11 @@ impl App {
             now,
             area: Rect::ZERO,
             colour,
+            keys: Keymap::default(),
+            view: View::Registry,
+            finder: Finder::default(),
+            agents: Agents::default(),
+            activity: Activity::default(),
             focus: Pane::Skills,
             zoomed: false,
             catalogue: Catalogue::default(),
@@ -118,7 +132,16 @@ impl App {
     /// Starts again on another registry. Keys that were typed ahead go to that one.
     pub fn switch_to(&mut self, about: About) {
         let old = std::mem::replace(self, Self::new(about, self.now, self.colour, None));
-        (self.last_path, self.typed_ahead) = (old.last_path, old.typed_ahead);
+        (self.last_path, self.typed_ahead, self.keys) = (old.last_path, old.typed_ahead, old.keys);
+    }
+
+    pub fn with_keys(self, keys: Keymap) -> Self {
+        Self { keys, ..self }
+    }
+
+    /// How far the change feed has been followed.
+    pub(super) fn sequence(&self) -> i64 {
+        self.feed.sequence
     }
 
     pub fn update(&mut self, message: Message) -> Vec<Effect> {
@@ -144,7 +167,7 @@ impl App {
     pub fn is_loading(&self) -> bool {
         let is_blank =
             self.catalogue.total() == 0 && !self.catalogue.complete && self.trouble.is_none();
-        is_blank || self.detail.is_pending() || self.preview.is_pending()
+        is_blank || self.view_is_loading() || self.detail.is_pending() || self.preview.is_pending()
     }
 
     pub fn shows_spinner(&self) -> bool {
@@ -155,7 +178,9 @@ impl App {
     fn shows(&self, message: &Message) -> bool {
         match message {
             Message::Tick(now) => now.as_second() / 30 != self.now.as_second() / 30,
-            Message::Polled(Ok(changes)) => !changes.skills.is_empty() || self.trouble.is_some(),
+            Message::Polled(Ok(changes)) => {
+                changes.sequence != self.feed.sequence || self.trouble.is_some()
+            }
             _ => true,
         }
     }
@@ -188,6 +213,12 @@ impl App {
             }
             Message::Inspected(key, result) => self.preview.contents.fill(key, result),
             Message::LaidOut(page, sheet) => self.preview.laid.fill(page, sheet),
+            Message::Found(key, result) => self.found(key, result),
+            Message::Embedded(left) => self.embedded(left),
+            Message::ModelInstalled(result) => self.model_installed(result),
+            Message::AgentsListed(sequence, listed) => self.agents_listed(sequence, listed),
+            Message::AgentChanged(result) => self.agent_changed(result),
+            Message::ActivityListed(wanted, listed) => self.activity_listed(wanted, listed),
             Message::Registries(listed) => self.offer_registries(listed),
             Message::Connected(Ok(registry)) => self.effects.push(Effect::Switch(registry)),
             Message::Connected(Err(error)) => {
@@ -255,6 +286,9 @@ impl App {
         self.detail.retry(may_have_passed);
         self.preview.contents.retry(may_have_passed);
         self.preview.laid.retry(may_have_passed);
+        self.finder.results.retry(may_have_passed);
+        self.agents.loaded.retry(may_have_passed);
+        self.activity.loaded.retry(may_have_passed);
     }
 
     /// As `refresh`, and a service with no change feed is read again.
@@ -288,6 +322,7 @@ impl App {
             });
         }
         let panes = Panes::of(self);
+        self.follow_view(&panes);
         self.publishers.index = self.catalogue.publisher_row();
         self.publishers.settle(self.catalogue.publishers.len() + 1, panes.rows(Pane::Publishers));
         self.catalogue.cursor.settle(self.catalogue.rows(), panes.rows(Pane::Skills));
@@ -315,14 +350,14 @@ impl App {
 
     pub(super) fn command_for(&self, typed: &Typed) -> Option<Command> {
         match typed {
-            Typed::Key(key) => keys::lookup(&self.contexts(), *key),
+            Typed::Key(key) => self.keys.lookup(&self.contexts(), *key),
             Typed::Paste(_) => None,
         }
     }
 
     fn queue(&mut self, typed: Typed) {
         let urgent = match &typed {
-            Typed::Key(key) => keys::lookup(&[keys::Context::Anywhere], *key),
+            Typed::Key(key) => self.keys.lookup(&[Context::Anywhere], *key),
             Typed::Paste(_) => None,
         };
         match urgent {

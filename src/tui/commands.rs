@@ -4,7 +4,8 @@ use super::app::{App, Pane};
 use super::cursor::Motion;
 use super::effects::{Effect, Task};
 use super::field::{Field, Typed};
-use super::keys::{Command, Context};
+use super::keys::{Command, Context, TOGETHER};
+use super::views::View;
 
 const PANES: [Pane; 4] = [Pane::Publishers, Pane::Skills, Pane::Revisions, Pane::Preview];
 
@@ -13,7 +14,7 @@ impl App {
         let own = match self.dialogs.last() {
             Some(dialog) => dialog.contexts(),
             None if self.search.is_some() => &[Context::Searching],
-            None => &[Context::Registry, Context::Lifecycle, Context::Moving],
+            None => TOGETHER.get(self.view as usize).copied().unwrap_or(&[Context::Finding]),
         };
         [own, &[Context::Anywhere]].concat()
     }
@@ -24,9 +25,14 @@ impl App {
             return dialog.lacks_data_for(command);
         }
         match command {
-            Command::Quit | Command::Help | Command::Back | Command::Refresh | Command::Switch => {
-                false
-            }
+            Command::Quit
+            | Command::Help
+            | Command::Back
+            | Command::Refresh
+            | Command::Switch
+            | Command::Show(_) => false,
+            Command::Move(_) | Command::Next if self.view == View::Search => false,
+            _ if self.view != View::Registry => self.view_is_loading(),
             Command::Move(_) | Command::Search | Command::Mark if self.focus == Pane::Skills => {
                 false
             }
@@ -50,7 +56,13 @@ impl App {
             Command::Help => self.open_help(),
             _ if !self.dialogs.is_empty() => self.command_dialog(command),
             _ if self.search.is_some() => self.command_search(command),
-            _ => self.command_registry(command),
+            Command::Show(view) => self.show(view),
+            Command::Palette => self.open_palette(),
+            Command::Zoom => self.zoomed = !self.zoomed,
+            Command::Refresh => self.reload(),
+            Command::Switch => self.start("Reading the settings", 1, Task::ListRegistries),
+            _ if self.view == View::Registry => self.command_registry(command),
+            _ => self.command_view(command),
         }
     }
 
@@ -62,10 +74,15 @@ impl App {
             field.take(typed);
             let query = field.text();
             self.apply_search(&query);
+        } else if self.view == View::Search {
+            self.finder.field.take(typed);
         }
     }
 
     fn apply_search(&mut self, query: &str) {
+        if let Some(browser) = self.browser_mut() {
+            return browser.filter(query);
+        }
         match self.focus {
             Pane::Preview => self.preview.find(query),
             _ => self.catalogue.filter(query),
@@ -77,6 +94,7 @@ impl App {
             Command::Move(motion) if self.focus == Pane::Preview => {
                 self.preview.step_match(motion == Motion::Down)
             }
+            Command::Move(motion) if let Some(browser) = self.browser_mut() => browser.go(motion),
             Command::Move(motion) => self.catalogue.go(motion),
             Command::Back => {
                 self.search = None;
@@ -99,15 +117,12 @@ impl App {
                 self.preview.step_tab(command == Command::NextTab)
             }
             Command::Raw => self.preview.toggle_raw(),
-            Command::Zoom => self.zoomed = !self.zoomed,
             Command::Search => self.begin_search(),
             Command::NextMatch | Command::PreviousMatch => {
                 self.preview.step_match(command == Command::NextMatch)
             }
             Command::Mark => self.catalogue.toggle_mark(),
             Command::MarkAll => self.catalogue.toggle_all_marks(),
-            Command::Refresh => self.reload(),
-            Command::Switch => self.start("Reading the settings", 1, Task::ListRegistries),
             _ => self.act(command),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crossterm::event::Event;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -11,16 +12,19 @@ use super::dialogs::path::{self, Suggestion};
 use super::dialogs::review::{self, Checked};
 use super::pages::{self, Detail, Order};
 use super::preview::Page as PreviewPage;
+use super::views::{activity, search};
 use crate::blocking;
 use crate::connect::{Connection, Remotes};
-use crate::model::{Etag, Outcome, Result, RevisionId, SkillId, Summary};
+use crate::model::{
+    Agent, AgentId, AgentOperation, Etag, Outcome, Result, RevisionId, SkillId, Summary,
+};
 use crate::package::Contents;
 use crate::present::Sheet;
 use crate::registry::{
-    Changes, Page, Paging, Purpose, Registry, Request, SharedRegistry, every_page,
+    Changes, Page, Paging, Purpose, Query, Registry, Request, SharedRegistry, every_page,
 };
 use crate::workflow::publish::{self, Item, Options};
-use crate::workflow::{inspect, save};
+use crate::workflow::{self, Results, inspect, save, search_both};
 
 /// Enough to fill a screen, so that the first frame does not wait for the whole catalogue.
 const FIRST_PAGE: usize = 200;
@@ -55,6 +59,14 @@ pub enum Task {
     LayOut(Order),
     ListRegistries,
     Connect(String),
+    Search((Query, i64)),
+    /// Gives some more skills their vectors.
+    Embed,
+    InstallModel,
+    ListAgents(i64),
+    AddAgent(String),
+    RemoveAgent(AgentId),
+    ListActivity(activity::Wanted),
     Suggest(String),
     /// Validates a path for the review with this number.
     Check(u64, PathBuf),
@@ -80,6 +92,12 @@ pub enum Message {
     LaidOut(PreviewPage, Result<Sheet>),
     Registries(Result<Vec<(String, String)>>),
     Connected(Result<SharedRegistry>),
+    Found((Query, i64), Result<Results>),
+    Embedded(Result<usize>),
+    ModelInstalled(Result<()>),
+    AgentsListed(i64, Result<Vec<Agent>>),
+    AgentChanged(Result<AgentOperation>),
+    ActivityListed(activity::Wanted, Result<Vec<activity::Event>>),
     Suggested(String, Vec<Suggestion>),
     Checked(u64, Result<Checked>),
     /// One more item of the running task is done.
@@ -115,6 +133,34 @@ impl Task {
             }
             Self::Connect(name) => {
                 Message::Connected(async { connection.redirected(&name)?.open().await }.await)
+            }
+            Self::Search(key) => {
+                let results = search_both(registry, &key.0, search::RESULTS).await;
+                Message::Found(key, results)
+            }
+            Self::Embed => Message::Embedded(registry.embed_more().await),
+            Self::InstallModel => {
+                let received = AtomicUsize::new(0);
+                let by_megabyte = |bytes| {
+                    let before = received.fetch_add(bytes, Ordering::Relaxed);
+                    (before >> 20..(before + bytes) >> 20).for_each(|_| progressed());
+                };
+                Message::ModelInstalled(workflow::model::install(None, by_megabyte).await.map(drop))
+            }
+            Self::ListAgents(sequence) => {
+                let listed = every_page(None, |paging| async move {
+                    registry.agents()?.list_agents(&paging).await
+                });
+                Message::AgentsListed(sequence, listed.await)
+            }
+            Self::AddAgent(source) => Message::AgentChanged(
+                workflow::add_agent(registry, &source, None).await.map(|added| added.0),
+            ),
+            Self::RemoveAgent(id) => Message::AgentChanged(
+                async { registry.agents()?.change_agent(&id, None, None).await }.await,
+            ),
+            Self::ListActivity(wanted) => {
+                Message::ActivityListed(wanted, activity::list(registry, wanted.0).await)
             }
             Self::Suggest(text) => {
                 Message::Suggested(text.clone(), blocking(move || path::suggest(&text)).await)

@@ -13,8 +13,9 @@ use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
 use super::app::App;
 use super::effects::{Effect, Message, World};
+use super::keys::Keymap;
 use super::terminal::{self, Batch, Screen};
-use crate::connect::Connection;
+use crate::connect::{Connection, Home};
 use crate::model::{Error, Result};
 
 /// A frame waits this long for the data that it should show, so that "Loading" does not flicker.
@@ -23,8 +24,9 @@ const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(30);
 
 /// Runs the interface until the user quits. With `upload`, it starts by reviewing that path.
 pub async fn run(connection: Connection, upload: Option<PathBuf>) -> Result<()> {
+    let keys = Home::find().map_or(Ok(Keymap::default()), |home| Keymap::from_settings(&home))?;
     let mut world = World { registry: connection.open().await?, connection };
-    let ended = drive(&mut world, upload).await;
+    let ended = drive(&mut world, keys, upload).await;
     let registry = world.registry;
     // A task that is stuck on the database must not keep the user waiting.
     let _ = tokio::time::timeout(Duration::from_secs(1), registry.close()).await;
@@ -35,9 +37,10 @@ fn window_size() -> io::Result<Message> {
     crossterm::terminal::size().map(|(width, height)| Message::Input(Event::Resize(width, height)))
 }
 
-async fn drive(world: &mut World, upload: Option<PathBuf>) -> io::Result<()> {
+async fn drive(world: &mut World, keys: Keymap, upload: Option<PathBuf>) -> io::Result<()> {
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut app = App::new(world.registry.about().clone(), Timestamp::now(), colour, upload);
+    let mut app =
+        App::new(world.registry.about().clone(), Timestamp::now(), colour, upload).with_keys(keys);
     let mut stop = pin!(crate::stop_signal()?);
     let mut screen = Screen::open()?;
     let mut input = terminal::read_input();

@@ -6,6 +6,7 @@
 
 mod actions;
 mod app;
+mod browser;
 mod catalogue;
 mod commands;
 mod cursor;
@@ -19,8 +20,9 @@ mod preview;
 mod slot;
 mod terminal;
 mod view;
+mod views;
 
 pub use app::App;
 pub use effects::{Effect, Message, Task, World};
 pub use event_loop::run;
-pub use keys::reference as key_reference;
+pub use keys::{Keymap, reference as key_reference};

@@ -37,6 +37,10 @@ impl<K: Clone + PartialEq, V> Slot<K, V> {
             .map(|(_, result)| result)
     }
 
+    pub fn last_key(&self) -> Option<&K> {
+        self.fetched.as_ref().map(|(key, _)| key)
+    }
+
     pub fn get(&self) -> Option<&V> {
         self.result()?.as_ref().ok()
     }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Base64, Int64, Word, camel_case, last_segment, message, required, unless_default};
+use super::{Base64, Int64, Word, last_segment, message, required, unless_default};
 use crate::model::{
     self, Caption, Digest, Edit, Error, Etag, Labels, Provenance, Result, RevisionId,
     RevisionState, Scope, SkillId, State, Tier,
 };
 use crate::registry::Upload;
+use crate::text::camel_case;
 
 const TARGET_STATES: [&str; 5] = ["DRAFT", "ACTIVE", "DISABLED", "DEPRECATED", "DECOMMISSIONED"];
 

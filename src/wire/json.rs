@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::model::{Error, Result};
 use crate::registry::Page;
-use crate::text::clip;
+use crate::text::{camel_case, clip};
 
 /// A parsed value is many times the size of its text, so their number is limited first.
 const MAX_VALUES: usize = 100_000;
@@ -102,15 +102,6 @@ impl Word {
             Error::invalid(format!("`{}` is not one of {}", clip(&self.0, 80), names.join(", ")))
         })
     }
-}
-
-pub fn camel_case(name: &str) -> String {
-    let mut words = name.split('_');
-    let mut text = words.next().unwrap_or_default().to_owned();
-    for mut word in words.map(str::chars) {
-        text.extend(word.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(word));
-    }
-    text
 }
 
 fn with_camel_case_keys(value: Value) -> Value {

@@ -2,13 +2,14 @@
 
 pub mod additions;
 pub mod agent_registry;
+pub mod agents;
 mod json;
 pub mod operation;
 pub mod policy;
 pub mod skill_registry;
 pub mod status;
 
-pub use json::{Base64, Int64, List, Word, camel_case, read_reply, read_request, write_list};
+pub use json::{Base64, Int64, List, Word, read_reply, read_request, write_list};
 
 /// The last segment of a resource name. The rest may spell the project as an ID or as a number.
 pub fn last_segment(name: &str) -> &str {

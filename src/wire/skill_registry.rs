@@ -4,11 +4,12 @@ use bytes::Bytes;
 use jiff::Timestamp;
 
 use super::agent_registry::{Frontmatter, ask_for_labels, unwritable};
-use super::{Base64, Word, camel_case, last_segment, message, required, unless_default};
+use super::{Base64, Word, last_segment, message, required, unless_default};
 use crate::model::{
     self, Caption, Digest, Edit, Etag, Labels, Provenance, Result, RevisionState, Scope, SkillId,
     State,
 };
+use crate::text::camel_case;
 
 message! {
     Skill {

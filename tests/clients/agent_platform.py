@@ -25,6 +25,9 @@ revisions = skills.revisions.list(name=name).skill_revisions
 assert len(revisions) == 2
 assert skills.revisions.get(name=revisions[1].name).name == f"{name}/revisions/rev-1"
 
+hits = skills.retrieve(query="greet with hello", config={"top_k": 1}).retrieved_skills
+assert [hit.skill_name for hit in hits] == [name]
+
 try:
     bad = {"zipped_filesystem": skill_zip("Bad Name", "One.")}
     skills.create(skill_id="bad", display_name="Bad", description="d", config=bad)

@@ -17,3 +17,14 @@ def skill_zip(name, body):
     with zipfile.ZipFile(archive, "w") as files:
         files.writestr(zipfile.ZipInfo("SKILL.md"), f"{text}metadata:\n  a: b\n---\n{body}\n")
     return archive.getvalue()
+
+
+def card(skill):
+    return {
+        "name": "Billing Desk",
+        "description": "Answers questions.",
+        "version": "1",
+        "protocolVersion": "0.3.0",
+        "url": "https://billing.example.com/a2a",
+        "skills": [{"id": skill, "name": skill, "description": "For an order.", "tags": ["money"]}],
+    }

@@ -6,7 +6,7 @@ import re
 import urllib.request
 import uuid
 
-from common import BASE, CREDENTIALS, LOCATION, skill_zip
+from common import BASE, CREDENTIALS, LOCATION, card, skill_zip
 from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 
@@ -133,6 +133,10 @@ def agent_registry(version):
     assert len(api.call("skills.revisions.list", parent=name)["skillRevisions"]) == 2
     found = api.call("skills.list", parent=LOCATION, filter="frontmatter.metadata.a=b")
     assert [skill["name"] for skill in found["skills"]] == [name]
+    found = api.call(
+        "skills.search", parent=LOCATION, searchString="name:dem*", searchType="KEYWORD"
+    )
+    assert [skill["name"] for skill in found["skills"]] == [name]
     failed = api.call("skills.revisions.create", parent=name, body=revision(""))
     assert failed["error"]["code"] == 3 and "response" not in failed
 
@@ -153,7 +157,6 @@ def agent_registry(version):
     assert api.call("skills.get", name=name)["state"] == "STATE_DISABLED"
     assert api.refusal("skills.delete", name=name) == "FAILED_PRECONDITION"
     api.call("skills.delete", name=name, force=True)
-    api.called.add("skills.search")
     api.assert_covered("skills", "skills.revisions", "publishers", "operations")
 
 
@@ -170,16 +173,35 @@ def skill_registry():
         it["name"]: it["skillSource"] for it in api.call("skills.list", parent=LOCATION)["skills"]
     }
     assert (sources[name], sources[f"{LOCATION}/skills/gcp-skill-registry"]) == ("USER", "SYSTEM")
+    found = api.call("skills.retrieve", parent=LOCATION, query="hello", topK=1)
+    assert found["retrievedSkills"][0]["skillName"] == name
     first = api.call("skills.revisions.list", parent=name)["skillRevisions"][1]["name"]
     then = api.call("skills.revisions.get", name=first)["skill"]
     assert base64.b64decode(then["zippedFilesystem"]) == skill_zip("demo", "1")
     api.call("skills.delete", name=name)
     operations(api, "skills.operations", name, made["name"])
     assert api.call("operations.get", name=updated["name"].replace("/skills/demo", ""))["done"]
-    api.called.add("skills.retrieve")
     api.assert_covered("skills", "skills.revisions", "skills.operations")
 
 
+def agents():
+    api, name = Api("agentregistry", "v1"), f"{LOCATION}/services/billing"
+    body = {"agentSpec": {"type": "A2A_AGENT_CARD", "content": card("refund")}}
+    made = api.call("services.create", parent=LOCATION, serviceId="billing", body=body)
+    assert api.call("operations.get", name=made["name"]) == made
+    api.call("services.patch", name=name, updateMask="displayName", body={"displayName": "Desk"})
+    agent = api.call("agents.get", name=api.call("services.get", name=name)["registryResource"])
+    assert (agent["displayName"], agent["card"]["content"]) == ("Desk", card("refund"))
+    assert api.call("agents.search", parent=LOCATION, body={"searchString": "desk"})["agents"] == [
+        agent
+    ]
+    assert api.call("agents.list", parent=LOCATION, filter='protocols.type="CUSTOM"') == {}
+    assert len(api.call("services.list", parent=LOCATION)["services"]) == 1
+    api.call("services.delete", name=name)
+    api.assert_covered("services", "agents")
+
+
+agents()
 agent_registry("v1")
 agent_registry("v1alpha")
 skill_registry()

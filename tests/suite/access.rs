@@ -32,6 +32,18 @@ pub const ROUTES: &[(&str, Role, bool)] = &[
     ("GET /v1/~/publishers", Viewer, true),
     ("GET /v1/~/publishers/private", Viewer, true),
     ("GET /v1/~/changes?after=1", Viewer, true),
+    ("GET /v1/~/skills:search?searchString=notes", Viewer, true),
+    ("POST /v1/~/skills:search", Viewer, true),
+    ("GET /v1beta1/~/skills:retrieve?query=notes", Viewer, true),
+    ("GET /v1/~/agents", Viewer, false),
+    ("GET /v1/~/agents/SKILL", Viewer, false),
+    ("POST /v1/~/agents:search", Viewer, false),
+    ("GET /v1/~/services", Viewer, false),
+    ("GET /v1/~/services/SKILL", Viewer, false),
+    ("POST /v1/~/services?serviceId=NEW", Editor, false),
+    ("PATCH /v1/~/services/SKILL", Editor, false),
+    ("DELETE /v1/~/services/SKILL", Editor, false),
+    ("GET /v1/~/bindings", Viewer, false),
     ("GET /v1/~/history", Viewer, false),
     ("GET /v1/~/operations", Viewer, false),
     ("GET /v1/~/operations/OPERATION", Viewer, false),
@@ -69,6 +81,9 @@ fn body_for(route: &str) -> serde_json::Value {
         }
         _ if route.ends_with(":publish") => json!({ "archiveContent": archive }),
         _ if route.ends_with(":setIamPolicy") => json!({ "policy": {} }),
+        _ if route.contains("services") => {
+            json!({ "agentSpec": { "content": crate::search::card("refund") } })
+        }
         _ if route.contains("tokens") => json!({ "role": "admin" }),
         _ => json!({}),
     }
@@ -81,6 +96,12 @@ async fn prepared(route: &str, number: usize, operator: &Client, server: &Served
     if operator.skill(&id(name)).await.is_err() {
         operator.serve(name, "One.").await;
         operator.serve(name, "Two.").await;
+        operator
+            .agents()
+            .unwrap()
+            .change_agent(&name.parse().unwrap(), Some(Default::default()), None)
+            .await
+            .unwrap();
     }
     server.token(&format!("{name}@local"), Viewer).await;
     let operation = operator.operations(&Paging::first(1)).await.unwrap().items[0].id.to_string();

@@ -57,3 +57,9 @@ fn adk() {
 fn the_agent_platform_sdk() {
     run("platform", "agent_platform.py");
 }
+
+#[test]
+#[ignore = "needs outside clients"]
+fn the_generated_client_on_services_and_agents() {
+    run("adk", "services.py");
+}

@@ -2,7 +2,9 @@
 
 use futures_util::future::join_all;
 use skillreg::model::State::{Active, Decommissioned, Deprecated, Disabled};
-use skillreg::model::{Code, Digest, Edit, Effect, Etag, Filter, Provenance, Rule, SkillId, Tier};
+use skillreg::model::{
+    Code, Digest, Edit, Effect, Etag, Facet, Filter, Provenance, Rule, SkillId, Tier,
+};
 use skillreg::package::Contents;
 use skillreg::registry::{Change, Paging, Purpose, Request, Upload};
 
@@ -373,7 +375,7 @@ async fn text_stays_text(fixture: Fixture) {
     registry.edit("notes", edit).await.unwrap();
     assert_eq!(registry.get("notes").await.description.text, text);
     for (wanted, found) in [(value, 1), ("%", 0)] {
-        let filter = Filter::Label("key".parse().unwrap(), Some(wanted.into()));
+        let filter = Filter::Has(Facet::Label("key".parse().unwrap(), Some(wanted.into())));
         assert_eq!(registry.skills(&filter, &Paging::first(5)).await.unwrap().items.len(), found);
     }
 }

@@ -14,6 +14,7 @@ mod lifecycle;
 mod packages;
 mod remotes;
 mod screens;
+mod search;
 mod server;
 mod support;
 #[cfg(unix)]

@@ -37,6 +37,7 @@ async fn the_commands_on_agent_registry() {
     let (_fixture, sandbox) = on_google("agent-registry").await;
     sandbox.write("big/data", noise(1_100_000));
     sandbox.skill("big", "One.");
+    sandbox.write("card.json", crate::search::card("refund").to_string());
     insta::assert_snapshot!(sandbox.transcript(&[
         "publish big",
         "publish one",
@@ -48,6 +49,11 @@ async fn the_commands_on_agent_registry() {
         "update notes --default-revision rev-1 --description Mine.",
         "publish two --activate",
         "list --publisher private",
+        "search notes --limit 1",
+        "search --keyword name:not*",
+        "agents add card.json",
+        "agents search 'a refund'",
+        "agents remove billing-desk --yes",
         "publishers",
         "access grant notes ci --role viewer",
         "rollback notes",
@@ -73,6 +79,9 @@ async fn the_commands_on_skill_registry() {
         "show notes@7001 --file SKILL.md",
         "update notes --label tier=1",
         "list --label team=web --label tier=1",
+        "search notes --limit 1",
+        "search --keyword notes",
+        "agents list",
         "publishers",
         "disable notes",
         "update notes --default-revision 7001",

@@ -220,8 +220,26 @@ async fn hidden_characters_are_shown_as_marks() {
     }
 }
 
-const EVERY_SCREEN: [&str; 13] =
-    ["j k", "s", "?", "e", "d", "p", "w", "u", "u Enter", "X", "/ i", "Enter Enter ]", "+"];
+const EVERY_SCREEN: [&str; 18] = [
+    "f i",
+    "2",
+    "3 u",
+    "4 Enter",
+    ": u",
+    "j k",
+    "s",
+    "?",
+    "e",
+    "d",
+    "p",
+    "w",
+    "u",
+    "u Enter",
+    "X",
+    "/ i",
+    "Enter Enter ]",
+    "+",
+];
 
 #[tokio::test]
 async fn every_screen_is_drawn_at_every_size() {
@@ -234,7 +252,7 @@ async fn every_screen_is_drawn_at_every_size() {
                 screen.resize(width, height).await;
                 let text = screen.text();
                 match (width, height) {
-                    (40.., 12..) => assert!(text.starts_with(" skillreg  embedded"), "{text}"),
+                    (40.., 12..) => assert!(text.starts_with(" skillr"), "{text}"),
                     (39.., 11..) => assert_has(text, "needs a window"),
                     _ => {}
                 }

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
+mod search;
 mod team;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+pub use search::*;
 pub use team::*;
 
 use crate::model::{
-    Filter, Label, LabelKey, Location, Namespace, OperationId, Project, PublisherId, RevisionId,
-    SkillName, SkillRef, State,
+    Label, LabelKey, Location, Namespace, OperationId, Project, PublisherId, RevisionId, SkillName,
+    SkillRef,
 };
 
 const EXAMPLES: &str = "\
@@ -90,6 +92,12 @@ pub enum Command {
     Remote(RemoteCommand),
     /// Serve the registry to a team, over HTTP
     Serve(Serve),
+    /// Manage the model that search by meaning uses
+    #[command(subcommand)]
+    Model(ModelCommand),
+    /// Commands for whoever keeps the registry's data
+    #[command(subcommand)]
+    Admin(Admin),
 }
 
 #[derive(Subcommand)]
@@ -98,6 +106,11 @@ pub enum RegistryCommand {
     Publish(Publish),
     /// List skills
     List(List),
+    /// Find the skills for a task
+    Search(Search),
+    /// Register and find A2A agents, with their inline skills
+    #[command(subcommand)]
+    Agents(AgentsCommand),
     /// Show a skill and one of its revisions, served or not
     Show {
         #[arg(value_name = "SKILL[@REV]")]
@@ -172,9 +185,6 @@ pub enum RegistryCommand {
     /// Manage the roles held on single skills
     #[command(subcommand)]
     Access(AccessCommand),
-    /// Commands for whoever keeps the registry's data
-    #[command(subcommand)]
-    Admin(Admin),
 }
 
 #[derive(Subcommand)]
@@ -191,6 +201,8 @@ pub enum Admin {
         #[arg(long)]
         namespace: Namespace,
     },
+    /// Make the search index again, and give every skill its vector
+    Reindex,
 }
 
 #[derive(Args)]
@@ -232,25 +244,6 @@ pub struct Publish {
     /// Say what would happen, and change nothing
     #[arg(long)]
     pub dry_run: bool,
-}
-
-#[derive(Args)]
-pub struct List {
-    /// ACTIVE, DISABLED, DEPRECATED or DECOMMISSIONED
-    #[arg(long)]
-    pub state: Option<State>,
-    /// Only this publisher's skills
-    #[arg(long)]
-    pub publisher: Option<PublisherId>,
-    /// Only skills with this label; may be repeated
-    #[arg(long = "label", value_name = "K=V")]
-    pub labels: Vec<Label>,
-    /// A condition such as 'state!=ACTIVE AND labels.team=web'
-    #[arg(long, value_name = "EXPR")]
-    pub filter: Option<Filter>,
-    /// Stop after this many
-    #[arg(long, value_name = "N")]
-    pub limit: Option<usize>,
 }
 
 #[derive(Args)]

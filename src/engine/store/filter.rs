@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::Query;
-use crate::model::{Filter, Skill, TimeField};
+use crate::model::{Facet, Filter, Skill, TimeField};
 
 /// PostgreSQL limits the size of an index entry.
 const MAX_FACET_NAME: usize = 1024;
 
 /// What a filter can ask about a skill that has no column of its own.
-pub(super) fn facets(skill: &Skill) -> BTreeMap<String, String> {
+pub fn facets(skill: &Skill) -> BTreeMap<String, String> {
     let labels = skill.labels.iter().map(|(key, value)| (format!("label:{key}"), value.clone()));
     let metadata = skill.front_matter.iter().flat_map(|front| &front.metadata);
     let metadata = metadata.map(|(key, value)| (format!("metadata:{key}"), value.clone()));
@@ -21,6 +21,16 @@ pub(super) fn facets(skill: &Skill) -> BTreeMap<String, String> {
         name.len() <= MAX_FACET_NAME && !name.contains('\0') && !value.contains('\0')
     })
     .collect()
+}
+
+/// The name that [`facets`] gives it, and the value that it must have if not any will do.
+pub fn facet_asked(facet: &Facet) -> (String, Option<&str>) {
+    match facet {
+        Facet::Label(key, value) => (format!("label:{key}"), value.as_deref()),
+        Facet::Metadata(key, value) => (format!("metadata:{key}"), Some(value)),
+        Facet::Grant(principal) => (format!("grant:{principal}"), None),
+        Facet::Draft => ("draft".to_owned(), None),
+    }
 }
 
 /// A condition on a row of `skills`. All the filter's text is bound, and none is in the SQL.
@@ -46,7 +56,8 @@ impl Condition {
         format!("${}", self.bound_before + self.values.len())
     }
 
-    fn facet(&mut self, name: String, value: Option<&str>) -> String {
+    fn facet(&mut self, facet: &Facet) -> String {
+        let (name, value) = facet_asked(facet);
         format!(
             "EXISTS (SELECT 1 FROM facets WHERE facets.scope = skills.scope \
              AND facets.skill = skills.id AND name = {} AND value = {})",
@@ -64,10 +75,7 @@ impl Condition {
         match filter {
             Filter::State(state) => format!("state = {}", self.value(state.as_str())),
             Filter::Publisher(id) => format!("publisher = {}", self.value(id.as_str())),
-            Filter::Label(key, value) => self.facet(format!("label:{key}"), value.as_deref()),
-            Filter::Metadata(key, value) => self.facet(format!("metadata:{key}"), Some(value)),
-            Filter::GrantedTo(principal) => self.facet(format!("grant:{principal}"), None),
-            Filter::Draft => self.facet("draft".to_owned(), None),
+            Filter::Has(facet) => self.facet(facet),
             Filter::Time(field, comparison, time) => {
                 let column =
                     if *field == TimeField::Created { "create_time" } else { "update_time" };

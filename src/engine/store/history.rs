@@ -64,20 +64,18 @@ fn subject(row: &AnyRow) -> Result<Subject> {
     Subject::parse(row.try_get("kind")?, row.try_get("subject")?).map_err(damaged)
 }
 
-/// What changed in any scope, after one sequence number and up to another: when, where and what.
+/// What changed in any scope, after one sequence number and up to another: each scope and subject.
 pub async fn touched(
     db: &mut AnyConnection,
     (after, up_to): (i64, i64),
     limit: usize,
-) -> Result<Vec<(i64, String, Subject)>> {
+) -> Result<Vec<(String, Subject)>> {
     let query = sqlx::query(
-        "SELECT sequence, scope, kind, subject FROM history WHERE sequence > $1 AND sequence <= $2
+        "SELECT scope, kind, subject FROM history WHERE sequence > $1 AND sequence <= $2
          ORDER BY sequence LIMIT $3",
     );
     let rows = query.bind(after).bind(up_to).bind(limit as i64).fetch_all(db).await?;
-    rows.iter()
-        .map(|row| Ok((row.try_get("sequence")?, row.try_get("scope")?, subject(row)?)))
-        .collect()
+    rows.iter().map(|row| Ok((row.try_get("scope")?, subject(row)?))).collect()
 }
 
 fn entry(row: &AnyRow) -> Result<HistoryEntry> {

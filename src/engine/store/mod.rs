@@ -1,14 +1,17 @@
 //! The SQL, written once for SQLite and PostgreSQL. It stores what it is given and decides nothing.
 
+pub mod agents;
 mod filter;
 pub mod history;
 mod open;
 pub mod operations;
 pub mod revisions;
+pub mod search;
 pub mod skills;
 pub mod tokens;
 mod write;
 
+pub use filter::{facet_asked, facets};
 use jiff::Timestamp;
 pub use open::Database;
 use serde::Serialize;

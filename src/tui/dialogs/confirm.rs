@@ -15,7 +15,7 @@ use crate::tui::app::App;
 use crate::tui::effects::Task;
 use crate::tui::field::{Field, Typed};
 use crate::tui::keys::{Command, Context};
-use crate::tui::view::widgets::{Popup, draw_lines};
+use crate::tui::view::widgets::{Popup, buttons, draw_lines};
 
 enum Answer {
     Buttons {
@@ -98,15 +98,6 @@ impl Confirm {
         }
         sheet
     }
-
-    fn buttons(&self, agrees: bool) -> Line<'static> {
-        let button = |word: &str, selected: bool| match selected {
-            true => Span::styled(format!("[ {word} ]"), theme::SELECTED),
-            false => Span::raw(format!("  {word}  ")),
-        };
-        vec![button(&change::verb(&self.change), agrees), "  ".into(), button("Cancel", !agrees)]
-            .into()
-    }
 }
 
 impl Modal for Confirm {
@@ -150,7 +141,7 @@ impl Modal for Confirm {
         let mut prompt = Sheet::new(popup.width());
         let field = match &self.answer {
             Answer::Buttons { agrees } => {
-                prompt.push(self.buttons(*agrees));
+                prompt.push(buttons(&change::verb(&self.change), *agrees));
                 None
             }
             Answer::Reason(field) => {

@@ -10,14 +10,14 @@ use crate::tui::app::App;
 use crate::tui::cursor::Scroll;
 use crate::tui::effects::Task;
 use crate::tui::field::{Field, Typed};
-use crate::tui::keys::{self, Binding, Command, Context};
+use crate::tui::keys::{Binding, Command, Context};
 use crate::tui::view::widgets::{Popup, draw_scrolled};
 
 const KEYS_WIDTH: usize = 15;
 const WIDTH: u16 = 96;
 
 pub struct Help {
-    rows: Vec<(Context, &'static Binding, Option<String>)>,
+    rows: Vec<(Context, Binding, Option<String>)>,
     search: Field,
     is_typing: bool,
     sheet: Sheet,
@@ -30,9 +30,10 @@ impl App {
             self.check(command).err().filter(|_| self.dialogs.is_empty()).map(|it| it.message)
         };
         let rows = self.contexts().into_iter().flat_map(|context| {
-            keys::bindings(context)
+            self.keys
+                .bindings(context)
                 .iter()
-                .map(move |binding| (context, binding, obstacle(binding.command)))
+                .map(move |binding| (context, binding.clone(), obstacle(binding.command)))
         });
         let (rows, search) = (rows.collect(), Field::line(""));
         let help = Help {

@@ -1,11 +1,13 @@
 //! Dialogs. They stack, and the top one takes all input.
 
 pub mod confirm;
-pub mod download;
 pub mod form;
 pub mod help;
 pub mod notice;
+pub mod palette;
 pub mod path;
+pub mod prompt;
+pub mod question;
 pub mod registries;
 pub mod review;
 pub mod states;
@@ -20,7 +22,9 @@ use super::keys::{Command, Context};
 
 pub enum Dialog {
     Confirm(confirm::Confirm),
-    Download(download::Download),
+    Palette(palette::Palette),
+    Prompt(prompt::Prompt),
+    Question(question::Question),
     Form(form::Form),
     Help(help::Help),
     Notice(notice::Notice),
@@ -80,7 +84,9 @@ macro_rules! as_modal {
     ($dialog:expr) => {
         match $dialog {
             Dialog::Confirm(it) => it,
-            Dialog::Download(it) => it,
+            Dialog::Palette(it) => it,
+            Dialog::Prompt(it) => it,
+            Dialog::Question(it) => it,
             Dialog::Form(it) => it,
             Dialog::Help(it) => it,
             Dialog::Notice(it) => it,

@@ -9,7 +9,7 @@ use crate::model::Error;
 use crate::present::{Sheet, findings, spread, theme};
 use crate::text::count;
 use crate::tui::app::App;
-use crate::tui::keys::{self, Binding, Command, Context};
+use crate::tui::keys::{Binding, Command, Context};
 use crate::tui::view::widgets::{Popup, draw_lines};
 
 /// Room for a refusal and its hint, so that the menu keeps its size.
@@ -17,7 +17,7 @@ const REASON_ROWS: usize = 4;
 
 pub struct States {
     title: String,
-    choices: Vec<(&'static Binding, Option<Error>)>,
+    choices: Vec<(Binding, Option<Error>)>,
     index: usize,
     /// The state of the one skill that the menu is for.
     current: Option<Command>,
@@ -25,9 +25,9 @@ pub struct States {
 
 impl States {
     pub fn new(app: &App) -> Self {
-        let bindings = keys::bindings(Context::Lifecycle).iter();
+        let bindings = app.keys.bindings(Context::Lifecycle).iter();
         let choices: Vec<_> =
-            bindings.map(|binding| (binding, app.check(binding.command).err())).collect();
+            bindings.map(|binding| (binding.clone(), app.check(binding.command).err())).collect();
         let (title, current) = match app.catalogue.targets()[..] {
             [skill] => (
                 format!("{} is {}", skill.short_id(), skill.state),
@@ -66,9 +66,9 @@ impl Modal for States {
         }
         match self.choices[self.index] {
             (_, Some(_)) => Reply::Stay,
-            (binding, None) => Reply::then(|app| {
+            (Binding { command, .. }, None) => Reply::then(move |app| {
                 app.dialogs.pop();
-                app.act(binding.command);
+                app.act(command);
             }),
         }
     }

@@ -9,7 +9,8 @@ use super::Panes;
 use super::widgets::draw_lines;
 use crate::present::{fit, fit_middle, spread, theme};
 use crate::tui::app::{App, Job, Pane};
-use crate::tui::keys::{self, Binding, Command, Context};
+use crate::tui::keys::{Binding, Command, Context};
+use crate::tui::views::View;
 
 const SPINNER: [char; 4] = ['|', '/', '-', '\\'];
 
@@ -47,29 +48,49 @@ fn header(app: &App, width: usize) -> Line<'static> {
     if about.read_only {
         place.push_span(Span::styled("  read-only", theme::CAUTION));
     }
-    let skill = app.catalogue.selected().filter(|_| app.focus != Pane::Publishers);
-    let crumbs = [
-        skill
-            .map(|skill| &skill.publisher)
-            .or(app.catalogue.publisher.as_ref())
-            .map(|id| id.as_str())
-            .or(Some("All")),
-        skill.map(|skill| skill.short_id()),
-        app.selected_revision()
-            .filter(|_| matches!(app.focus, Pane::Revisions | Pane::Preview))
-            .map(|it| it.id.as_str()),
-    ];
-    let (crumbs, room): (Vec<_>, _) =
-        (crumbs.into_iter().flatten().collect(), width.saturating_sub(place.width() + 3));
-    // The publisher gives way before the skill's name is cut.
-    let skipped = usize::from(crumbs.len() > 1 && crumbs.join(" > ").len() > room);
-    spread(place, fit_middle(crumbs[skipped..].join(" › "), room), width)
+    // What does not fit gives way in this order: the breadcrumb, the other views' names, the place.
+    let mut right = tabs(app, true);
+    if place.width() + right.width() >= width {
+        right = tabs(app, false);
+    }
+    let room = width.saturating_sub(place.width() + right.width() + 6);
+    place.extend(breadcrumb(app, room).map(|crumbs| Span::raw(format!("   {crumbs}"))));
+    spread(place, right, width)
+}
+
+fn tabs(app: &App, named: bool) -> Line<'static> {
+    let views = [View::Registry, View::Workspace, View::Agents, View::Activity].into_iter();
+    let tab = |view| {
+        let key = app.keys.key_for(Context::Views, Command::Show(view));
+        let text =
+            if named || view == app.view { format!("{key} {view:?}") } else { key.to_owned() };
+        [
+            Span::raw(" "),
+            Span::styled(
+                text,
+                if view == app.view { theme::HEADING.underlined() } else { theme::QUIET },
+            ),
+        ]
+    };
+    views.flat_map(tab).skip(1).collect()
+}
+
+fn breadcrumb(app: &App, room: usize) -> Option<String> {
+    let skill = app.catalogue.selected().filter(|_| app.view == View::Registry)?;
+    let revision =
+        app.selected_revision().filter(|_| matches!(app.focus, Pane::Revisions | Pane::Preview));
+    let crumbs = [skill.publisher.as_str(), skill.short_id()]
+        .into_iter()
+        .chain(revision.map(|it| it.id.as_str()));
+    Some(crumbs.collect::<Vec<_>>().join(" › ")).filter(|crumbs| crumbs.chars().count() <= room)
 }
 
 fn status(app: &App) -> Option<Span<'static>> {
     let spinner = SPINNER[app.spins % SPINNER.len()];
-    let is_new_here =
-        app.catalogue.total() > 0 && !app.catalogue.has_private_skills() && !app.about.read_only;
+    let is_new_here = app.view == View::Registry
+        && app.catalogue.total() > 0
+        && !app.catalogue.has_private_skills()
+        && !app.about.read_only;
     Some(match (&app.job, &app.trouble, &app.news) {
         (Some(Job { doing, total: 1, .. }), ..) => {
             Span::styled(format!("{spinner} {doing}…"), theme::HEADING)
@@ -81,7 +102,7 @@ fn status(app: &App) -> Option<Span<'static>> {
         (_, Some(trouble), _) => Span::styled(format!("Retrying: {trouble}"), theme::BAD.bold()),
         (.., Some(news)) => Span::styled(news.clone(), theme::GOOD.bold()),
         _ if is_new_here && app.dialogs.is_empty() && app.search.is_none() => {
-            let upload = keys::key_for(Context::Registry, Command::Upload);
+            let upload = app.keys.key_for(Context::Registry, Command::Upload);
             Span::styled(
                 format!("No skills of your own yet. Press {upload} to upload a folder or a ZIP."),
                 theme::STRONG,
@@ -100,21 +121,29 @@ fn footer(app: &App, width: usize) -> Line<'static> {
     let entry = |binding: &Binding| {
         let label = match binding.command {
             Command::Search if app.focus == Pane::Preview && app.dialogs.is_empty() => "find",
+            Command::Next if app.view == View::Search && app.finder.keyword => "by intent",
             _ => binding.label,
         };
         Line::from(vec![
-            Span::styled(binding.first_key(), theme::HEADING),
+            Span::styled(binding.first_key().to_owned(), theme::HEADING),
             format!(" {label}  ").into(),
         ])
     };
     let mut contexts = app.contexts();
     // Activating is the next step for a disabled skill, so it leads.
     contexts.sort_by_key(|context| *context != Context::Lifecycle);
-    let labelled =
-        contexts.into_iter().flat_map(keys::bindings).filter(|binding| !binding.label.is_empty());
-    let (last, others): (Vec<_>, Vec<_>) = labelled
-        .filter(applies)
-        .partition(|binding| matches!(binding.command, Command::Help | Command::Quit));
+    let labelled = contexts
+        .into_iter()
+        .flat_map(|it| app.keys.bindings(it))
+        .filter(|binding| !binding.label.is_empty() && !binding.keys.is_empty());
+    let (last, mut others): (Vec<_>, Vec<_>) = labelled.filter(applies).partition(|binding| {
+        matches!(binding.command, Command::Palette | Command::Help | Command::Quit)
+    });
+    // Searching belongs beside filtering, though it comes from a later context.
+    let place = |command| others.iter().position(|it: &&Binding| it.command == command);
+    if let Some((filter, search)) = place(Command::Search).zip(place(Command::Show(View::Search))) {
+        others[filter + 1..=search].rotate_right(1);
+    }
     let last: Line = last.into_iter().flat_map(entry).collect();
     let mut line = Line::default();
     for entry in others.into_iter().map(entry) {

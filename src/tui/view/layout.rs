@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::tui::app::{App, Pane};
+use crate::tui::views::View;
 
 /// Below this width the lists and the preview cannot stand side by side.
 const SIDE_BY_SIDE: u16 = 76;
@@ -57,10 +58,18 @@ impl Panes {
         if reading && !both {
             preview = body;
         }
-        let [publishers, skills, revisions] =
-            stack_lists(lists, app.catalogue.publishers.len() + 1);
+        let [publishers, skills, revisions] = match app.view {
+            View::Registry => stack_lists(lists, app.catalogue.publishers.len() + 1),
+            // The query takes the place of the publishers.
+            View::Search => {
+                let below =
+                    Rect { y: lists.y + 2, height: lists.height.saturating_sub(2), ..lists };
+                [Rect { height: lists.height.min(3), ..lists }, below, Rect::ZERO]
+            }
+            _ => [Rect::ZERO, lists, Rect::ZERO],
+        };
         let mut areas = [publishers, skills, revisions, preview];
-        let mut shown = [both || !reading; 4];
+        let mut shown = areas.map(|area| !area.is_empty() && (both || !reading));
         shown[Pane::Preview as usize] = both || reading;
         if app.zoomed {
             areas[app.focus as usize] = body;
@@ -77,6 +86,11 @@ impl Panes {
 
     pub fn rows(&self, pane: Pane) -> usize {
         self.areas[pane as usize].height.saturating_sub(2).into()
+    }
+
+    /// The width and height that a view other than the Registry has for its text.
+    pub fn text_size(&self) -> (usize, usize) {
+        (super::lists::row_width(self.areas[Pane::Preview as usize]), self.rows(Pane::Preview))
     }
 
     /// The width and height that the preview has for its text.

@@ -66,7 +66,7 @@ pub fn draw_absence(text: &str, area: Rect, buffer: &mut Buffer) {
     draw_lines(sheet.rows().iter().cloned(), area.inner(Margin::new(2, 1)), buffer);
 }
 
-fn has_focus(app: &App, pane: Pane) -> bool {
+pub fn has_focus(app: &App, pane: Pane) -> bool {
     app.focus == pane && app.dialogs.is_empty()
 }
 

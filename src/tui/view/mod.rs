@@ -1,6 +1,7 @@
 //! Drawing. It reads the state and does no I/O.
 
 mod bars;
+mod browser;
 mod layout;
 mod lists;
 mod preview;
@@ -11,6 +12,7 @@ use ratatui::buffer::Buffer;
 use ratatui::style::Color;
 
 use super::app::{App, Pane};
+use super::views::View;
 use crate::present::Sheet;
 use crate::text::{is_hidden, pieces};
 
@@ -38,11 +40,17 @@ impl App {
             widgets::draw_frame(*area, *pane == self.focus && self.dialogs.is_empty(), buffer);
         }
         for (pane, area) in visible {
-            match pane {
-                Pane::Publishers => lists::publishers(self, area, buffer),
-                Pane::Skills => lists::skills(self, area, buffer),
-                Pane::Revisions => lists::revisions(self, area, buffer),
-                Pane::Preview => preview::draw(self, area, buffer),
+            let shows_skill = self.view == View::Search && self.finder.selected_skill().is_some();
+            match (pane, self.browser()) {
+                (Pane::Publishers, None) => lists::publishers(self, area, buffer),
+                (Pane::Publishers, Some(_)) => browser::query(self, area, buffer),
+                (Pane::Skills, None) => lists::skills(self, area, buffer),
+                (Pane::Skills, Some(listed)) => browser::list(self, listed, area, buffer),
+                (Pane::Revisions, _) => lists::revisions(self, area, buffer),
+                (Pane::Preview, Some(listed)) if !shows_skill => {
+                    browser::text(self, listed, area, buffer)
+                }
+                (Pane::Preview, _) => preview::draw(self, area, buffer),
             }
         }
         self.dialogs.iter().for_each(|dialog| dialog.draw(panes.body, buffer));

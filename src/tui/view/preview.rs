@@ -9,7 +9,7 @@ use super::widgets::{draw_lines, draw_thumb, draw_titles};
 use crate::model::lifecycle::serve;
 use crate::present::{Sheet, findings, fit, source, theme};
 use crate::tui::app::{App, Pane};
-use crate::tui::keys::{self, Command, Context};
+use crate::tui::keys::{Command, Context};
 use crate::tui::preview::{Preview, Tab};
 
 /// The frame less the row of tabs and the rule under it.
@@ -24,7 +24,7 @@ pub fn text_area(area: Rect) -> Rect {
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let Some(skill) = app.catalogue.selected() else {
         draw_titles(title(app, Pane::Preview, "Preview"), "", area, buffer);
-        let upload = keys::key_for(Context::Registry, Command::Upload);
+        let upload = app.keys.key_for(Context::Registry, Command::Upload);
         let text = format!("No skill is selected. Press {upload} to upload one.");
         let Some(trouble) = &app.trouble else {
             return draw_absence(if app.is_loading() { "" } else { &text }, area, buffer);
@@ -34,7 +34,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         sheet.gap();
         sheet.push(format!(
             "It is tried again every second. {} connects to another registry.",
-            keys::key_for(Context::Registry, Command::Switch)
+            app.keys.key_for(Context::Views, Command::Switch)
         ));
         draw_lines(sheet.rows().iter().cloned(), area.inner(Margin::new(2, 1)), buffer);
         return;
@@ -63,7 +63,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         if !error.is_refusal() {
             findings::hint(
                 &mut sheet,
-                &format!("{} tries again", keys::key_for(Context::Registry, Command::Refresh)),
+                &format!("{} tries again", app.keys.key_for(Context::Views, Command::Refresh)),
             );
         }
         draw_lines(sheet.rows().iter().cloned(), text, buffer);

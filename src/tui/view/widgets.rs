@@ -23,6 +23,14 @@ pub fn draw_lines<'a>(
     rest
 }
 
+pub fn buttons(verb: &str, agrees: bool) -> Line<'static> {
+    let button = |word: &str, selected: bool| match selected {
+        true => Span::styled(format!("[ {word} ]"), theme::SELECTED),
+        false => Span::raw(format!("  {word}  ")),
+    };
+    vec![button(verb, agrees), "  ".into(), button("Cancel", !agrees)].into()
+}
+
 /// A menu's row, in reverse video if it is the selected one.
 pub fn highlighted(row: Line<'static>, selected: bool) -> Line<'static> {
     if selected { Line::styled(row.to_string(), theme::SELECTED) } else { row }

@@ -18,7 +18,7 @@ use super::served::{Served, http, json_of, mock};
 pub const TOKEN: &str = "ya29.google";
 
 const OUR_FIELDS: &str = "etag deprecationReason customDisplayName customDescription earlierDefaultRevisions \
-                          held contentDigest author skillCount actor effect";
+                          held contentDigest author skillCount actor effect ranking";
 const OUR_REQUESTS: &str =
     ":publish :rollback :fetch :summaries /history /changes /tokens etag= publisher labels";
 
@@ -103,7 +103,11 @@ async fn answer(state: Arc<State>, request: Request) -> Response {
         reply["scanResult"] = json!({ "scanState": "RUNNING" });
     }
     if !target.contains("Policy") {
-        as_google(&mut reply, is_agent_registry);
+        as_google(
+            &mut reply,
+            is_agent_registry,
+            target.contains(":search") || target.contains(":retrieve"),
+        );
     }
     let text = reply
         .to_string()
@@ -114,21 +118,23 @@ async fn answer(state: Arc<State>, request: Request) -> Response {
     (StatusCode::from_u16(status).unwrap(), text).into_response()
 }
 
-fn as_google(value: &mut Value, is_agent_registry: bool) {
+fn as_google(value: &mut Value, is_agent_registry: bool, is_ranked: bool) {
     match value {
         Value::Array(items) => {
-            items.reverse();
+            if !is_ranked {
+                items.reverse();
+            }
             for item in items {
                 // Skill Registry lists revisions without their skill.
                 item.as_object_mut().map(|fields| fields.remove("skill"));
-                as_google(item, is_agent_registry);
+                as_google(item, is_agent_registry, is_ranked);
             }
         }
         Value::Object(fields) => {
             let ours = if is_agent_registry { "details labels skill revision" } else { "details" };
             fields
                 .retain(|key, _| !OUR_FIELDS.split(' ').chain(ours.split(' ')).any(|it| it == key));
-            fields.values_mut().for_each(|field| as_google(field, is_agent_registry));
+            fields.values_mut().for_each(|field| as_google(field, is_agent_registry, is_ranked));
         }
         _ => {}
     }

@@ -100,3 +100,27 @@ CREATE TABLE tokens (
     record TEXT NOT NULL,
     PRIMARY KEY (project, name)
 );
+
+CREATE TABLE agents (
+    scope {KEY} NOT NULL,
+    id {KEY} NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (scope, id)
+);
+
+CREATE TABLE agent_operations (
+    id {KEY} PRIMARY KEY,
+    scope {KEY} NOT NULL,
+    request_id {KEY} NOT NULL,
+    end_time BIGINT NOT NULL,
+    record TEXT NOT NULL,
+    UNIQUE (scope, request_id)
+);
+
+-- The meaning of a text, by a hash of the model and that text. They can always be made again.
+CREATE TABLE vectors (
+    text_hash {SEQUENCE} PRIMARY KEY,
+    sequence BIGINT NOT NULL,
+    vector {BYTES} NOT NULL
+);
+CREATE INDEX vectors_by_sequence ON vectors (sequence);

@@ -1,9 +1,9 @@
-//! The one table of keys. Dispatch, the footer, help and `docs/keys.md` all come from it.
+//! The one table of keys.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-
-use super::cursor::Motion;
+use super::Binding;
 use crate::model::State;
+use crate::tui::cursor::Motion;
+use crate::tui::views::View;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
@@ -38,6 +38,9 @@ pub enum Command {
     Delete,
     Refresh,
     Switch,
+    Show(View),
+    InstallModel,
+    Palette,
     Help,
     Suspend,
     Quit,
@@ -48,6 +51,13 @@ pub enum Command {
 pub enum Context {
     Registry,
     Lifecycle,
+    Workspace,
+    Agents,
+    Activity,
+    Lists,
+    Views,
+    Finding,
+    Palette,
     Moving,
     Searching,
     Path,
@@ -63,31 +73,8 @@ pub enum Context {
 
 impl Context {
     pub fn title(self) -> &'static str {
-        match self {
-            Self::Registry => "Registry",
-            Self::Lifecycle => "States",
-            Self::Moving => "Moving",
-            Self::Searching => "Typing a filter or a search",
-            Self::Path => "Upload: the path",
-            Self::Review => "Upload: the review",
-            Self::Form => "Editing metadata",
-            Self::Menu => "Menus",
-            Self::Buttons => "Questions",
-            Self::Prompt => "Prompts",
-            Self::Help => "Help",
-            Self::Notice => "Messages",
-            Self::Anywhere => "Anywhere",
-        }
+        TABLE.iter().find(|row| row.0 == self).map_or("", |row| row.1)
     }
-}
-
-pub struct Binding {
-    /// As [`name`] spells them, with spaces between.
-    pub keys: &'static str,
-    pub command: Command,
-    /// The footer's word for it; empty if it is not shown there.
-    pub label: &'static str,
-    pub help: &'static str,
 }
 
 const fn key(
@@ -96,15 +83,15 @@ const fn key(
     label: &'static str,
     help: &'static str,
 ) -> Binding {
-    Binding { keys, command, label, help }
+    Binding { keys: std::borrow::Cow::Borrowed(keys), command, label, help }
 }
 
 use Command::*;
 
 /// Within a context, the bindings that come first are the last to leave a narrow footer.
 #[rustfmt::skip]
-const TABLE: &[(Context, &[Binding])] = &[
-    (Context::Registry, &[
+pub const TABLE: &[(Context, &str, &[Binding])] = &[
+    (Context::Registry, "Registry", &[
         key("u", Upload, "upload", "Upload a folder or a ZIP, after validating it"),
         key("m", MakeDefault, "make default", "Make the selected revision the default"),
         key("s", States, "state", "Choose a state from a menu"),
@@ -126,21 +113,61 @@ const TABLE: &[(Context, &[Binding])] = &[
         key("Shift-Tab", Previous, "", "Previous pane"),
         key("[", PreviousTab, "", "Previous tab of the preview"),
         key("N", PreviousMatch, "", "Previous match in the preview"),
-        key("J", ScrollPreview(Motion::Down), "", "Scroll the preview down, from any pane"),
-        key("K", ScrollPreview(Motion::Up), "", "Scroll the preview up, from any pane"),
-        key("+", Zoom, "", "Enlarge the pane, or shrink it again"),
-        key("R", Refresh, "", "Refresh now"),
-        key("c", Switch, "", "Connect to another registry"),
-        key("?", Help, "help", "List the keys"),
-        key("q", Quit, "quit", "Quit"),
-    ]),
-    (Context::Lifecycle, &[
+        ]),
+    (Context::Lifecycle, "States", &[
         key("a", MoveTo(State::Active), "activate", "Activate: serve the default revision"),
         key("x", MoveTo(State::Disabled), "", "Disable: stop serving it"),
         key("p", MoveTo(State::Deprecated), "", "Deprecate: serve it with a notice"),
         key("X", MoveTo(State::Decommissioned), "", "Decommission: retire it for ever"),
     ]),
-    (Context::Moving, &[
+    (Context::Agents, "Agents", &[
+        key("u", Upload, "add", "Add an agent from its card, or replace its card"),
+        key("v", Raw, "card", "Show the card as JSON, or the summary"),
+        key("d", Delete, "remove", "Remove the agent"),
+        key("y", Copy, "", "Copy the agent's URN"),
+    ]),
+    (Context::Activity, "Activity", &[
+        key("] [", NextTab, "history or operations", "Show the history, or the operations"),
+    ]),
+    (Context::Lists, "Workspace, Agents and Activity", &[
+        key("/", Search, "filter", "Filter the list"),
+        key("Enter l Right", Enter, "read", "Go to the text beside the list"),
+        key("Tab Shift-Tab", Next, "", "Go to the other pane"),
+        key("Esc", Back, "", "Clear the filter, or go back"),
+        key("h Left", Out, "", "Go back"),
+    ]),
+    (Context::Views, "Every view", &[
+        key("1", Show(View::Registry), "", "Registry view"),
+        key("2", Show(View::Workspace), "", "Workspace view: the skills on this machine"),
+        key("3", Show(View::Agents), "", "Agents view"),
+        key("4", Show(View::Activity), "", "Activity view: history and operations"),
+        key("f", Show(View::Search), "search", "Search for the skills that fit a task"),
+        key("c", Switch, "", "Connect to another registry"),
+        key("J", ScrollPreview(Motion::Down), "", "Scroll the preview down, from any pane"),
+        key("K", ScrollPreview(Motion::Up), "", "Scroll the preview up, from any pane"),
+        key("+", Zoom, "", "Enlarge the pane, or shrink it again"),
+        key("R", Refresh, "", "Refresh now"),
+        key(":", Palette, "commands", "Find a command by name"),
+        key("?", Help, "help", "List the keys"),
+        key("q", Quit, "quit", "Quit"),
+    ]),
+    (Context::Finding, "The search view", &[
+        key("Enter", Enter, "open", "Go to the result"),
+        key("Ctrl-G", InstallModel, "get the model (23 MB)", "Download the model, to search by meaning"),
+        key("Tab", Next, "keywords", "Read the query as keywords, or as a task"),
+        key("Down Ctrl-N", Move(Motion::Down), "", "Next result"),
+        key("Up Ctrl-P", Move(Motion::Up), "", "Previous result"),
+        key("PgDn", ScrollPreview(Motion::PageDown), "", "Scroll the preview down"),
+        key("PgUp", ScrollPreview(Motion::PageUp), "", "Scroll the preview up"),
+        key("Esc", Back, "back", "Back to the Registry view"),
+    ]),
+    (Context::Palette, "The command palette", &[
+        key("Enter", Enter, "run", "Run the command"),
+        key("Down Ctrl-N", Move(Motion::Down), "", "Next command"),
+        key("Up Ctrl-P", Move(Motion::Up), "", "Previous command"),
+        key("Esc", Back, "cancel", "Cancel"),
+    ]),
+    (Context::Moving, "Moving", &[
         key("j Down", Move(Motion::Down), "", "Down"),
         key("k Up", Move(Motion::Up), "", "Up"),
         key("Ctrl-D PgDn", Move(Motion::PageDown), "", "A page down"),
@@ -148,20 +175,20 @@ const TABLE: &[(Context, &[Binding])] = &[
         key("g Home", Move(Motion::First), "", "To the first"),
         key("G End", Move(Motion::Last), "", "To the last"),
     ]),
-    (Context::Searching, &[
+    (Context::Searching, "Typing a filter or a search", &[
         key("Enter", Enter, "keep", "Keep it, and stop typing"),
         key("Esc", Back, "clear", "Clear it"),
         key("Down Ctrl-N", Move(Motion::Down), "next", "Next result"),
         key("Up Ctrl-P", Move(Motion::Up), "previous", "Previous result"),
     ]),
-    (Context::Path, &[
+    (Context::Path, "Upload: the path", &[
         key("Enter", Enter, "validate", "Validate the path, and review it"),
         key("Tab", Next, "complete", "Complete the path"),
         key("Down Ctrl-N", Move(Motion::Down), "choose", "Next suggestion"),
         key("Up Ctrl-P", Move(Motion::Up), "", "Previous suggestion"),
         key("Esc", Back, "cancel", "Cancel"),
     ]),
-    (Context::Review, &[
+    (Context::Review, "Upload: the review", &[
         key("Enter", Enter, "upload", "Upload"),
         key("a", UploadAndServe, "upload and serve", "Upload, make it the default and activate"),
         key("e", Edit, "edit", "Open SKILL.md in $EDITOR, then validate again"),
@@ -169,91 +196,43 @@ const TABLE: &[(Context, &[Binding])] = &[
         key("Esc q", Back, "back", "Back to the path"),
         key("?", Help, "help", "List the keys"),
     ]),
-    (Context::Form, &[
+    (Context::Form, "Editing metadata", &[
         key("Ctrl-S", Save, "save", "Save"),
         key("Enter", Enter, "", "Save; after a label, start the next"),
         key("Tab", Next, "next field", "Next field"),
         key("Shift-Tab", Previous, "", "Previous field"),
         key("Esc", Back, "cancel", "Cancel"),
     ]),
-    (Context::Menu, &[
+    (Context::Menu, "Menus", &[
         key("Enter", Enter, "choose", "Choose"),
         key("Esc q", Back, "cancel", "Cancel"),
     ]),
-    (Context::Buttons, &[
+    (Context::Buttons, "Questions", &[
         key("Enter", Enter, "choose", "Press the selected button"),
         key("Tab Shift-Tab Left Right", Next, "other button", "Select the other button"),
         key("Esc q n", Back, "cancel", "Cancel"),
     ]),
-    (Context::Prompt, &[
+    (Context::Prompt, "Prompts", &[
         key("Enter", Enter, "confirm", "Go ahead"),
         key("Esc", Back, "cancel", "Cancel"),
     ]),
-    (Context::Help, &[
+    (Context::Help, "Help", &[
         key("/", Search, "search", "Search the keys"),
         key("Esc q ? Enter", Back, "close", "Close"),
     ]),
-    (Context::Notice, &[
+    (Context::Notice, "Messages", &[
         key("Esc Enter q", Back, "dismiss", "Dismiss"),
     ]),
-    (Context::Anywhere, &[
+    (Context::Anywhere, "Anywhere", &[
         key("Ctrl-Z", Suspend, "", "Suspend"),
         key("Ctrl-C", Quit, "", "Quit"),
     ]),
 ];
 
-pub fn bindings(context: Context) -> &'static [Binding] {
-    TABLE.iter().find(|(own, _)| *own == context).map_or(&[], |(_, bindings)| bindings)
-}
-
-impl Binding {
-    pub fn first_key(&self) -> &'static str {
-        self.keys.split(' ').next().unwrap_or_default()
-    }
-}
-
-/// The first key that gives `command` in `context`.
-pub fn key_for(context: Context, command: Command) -> &'static str {
-    bindings(context)
-        .iter()
-        .find(|binding| binding.command == command)
-        .map_or("", Binding::first_key)
-}
-
-pub fn lookup(contexts: &[Context], key: KeyEvent) -> Option<Command> {
-    let name = name(key)?;
-    let mut active = contexts.iter().flat_map(|context| bindings(*context));
-    active
-        .find(|binding| binding.keys.split(' ').any(|key| key == name))
-        .map(|binding| binding.command)
-}
-
-fn name(key: KeyEvent) -> Option<String> {
-    Some(match key.code {
-        _ if key.modifiers.contains(KeyModifiers::ALT) => return None,
-        KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => {
-            format!("Ctrl-{}", c.to_ascii_uppercase())
-        }
-        KeyCode::Char(' ') => "Space".into(),
-        KeyCode::Char(c) => c.into(),
-        KeyCode::BackTab => "Shift-Tab".into(),
-        KeyCode::PageDown => "PgDn".into(),
-        KeyCode::PageUp => "PgUp".into(),
-        other => format!("{other:?}"),
-    })
-}
-
-/// The whole table, as Markdown.
-pub fn reference() -> String {
-    let section = |(context, bindings): &(Context, &[Binding])| {
-        let row = |binding: &Binding| {
-            format!("| `{}` | {} |\n", binding.keys.replace(' ', "` `"), binding.help)
-        };
-        format!(
-            "\n## {}\n\n| Keys | Action |\n|---|---|\n{}",
-            context.title(),
-            bindings.iter().map(row).collect::<String>()
-        )
-    };
-    TABLE.iter().map(section).collect()
-}
+/// The contexts of each view.
+pub const TOGETHER: [&[Context]; 4] = [
+    &[Context::Registry, Context::Lifecycle, Context::Views, Context::Moving],
+    &[Context::Workspace, Context::Lists, Context::Views, Context::Moving],
+    &[Context::Agents, Context::Lists, Context::Views, Context::Moving],
+    &[Context::Activity, Context::Lists, Context::Views, Context::Moving],
+];

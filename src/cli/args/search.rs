@@ -1,0 +1,112 @@
+//! The arguments of the commands that find things.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use crate::model::{AgentId, Facet, Filter, Label, PublisherId, State};
+
+#[derive(Args)]
+pub struct Conditions {
+    /// ACTIVE, DISABLED, DEPRECATED or DECOMMISSIONED
+    #[arg(long)]
+    state: Option<State>,
+    /// Only this publisher's skills
+    #[arg(long)]
+    publisher: Option<PublisherId>,
+    /// Only skills with this label; may be repeated
+    #[arg(long = "label", value_name = "K=V")]
+    labels: Vec<Label>,
+    /// A condition such as 'state!=ACTIVE AND labels.team=web'
+    #[arg(long, value_name = "EXPR")]
+    filter: Option<Filter>,
+}
+
+impl Conditions {
+    pub fn filter(self) -> Filter {
+        let labels = self
+            .labels
+            .into_iter()
+            .map(|Label(key, value)| Filter::Has(Facet::Label(key, Some(value))));
+        let others =
+            [self.state.map(Filter::State), self.publisher.map(Filter::Publisher), self.filter];
+        Filter::All(others.into_iter().flatten().chain(labels).collect())
+    }
+}
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    pub conditions: Conditions,
+    /// Stop after this many
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// The task, in your own words
+    #[arg(required = true)]
+    pub query: Vec<String>,
+    /// Read the query as keywords, such as 'name:gke* AND NOT description:beta'
+    #[arg(long)]
+    pub keyword: bool,
+    #[command(flatten)]
+    pub conditions: Conditions,
+    /// Stop after this many
+    #[arg(long, value_name = "N", default_value = "10", value_parser = at_least_one)]
+    pub limit: usize,
+}
+
+fn at_least_one(text: &str) -> Result<usize, std::num::ParseIntError> {
+    text.parse().map(std::num::NonZeroUsize::get)
+}
+
+#[derive(Subcommand)]
+pub enum AgentsCommand {
+    /// Register an agent, or replace its card
+    Add {
+        /// An Agent Card's file or URL, or the agent's address
+        card: String,
+        /// The agent's ID [default: from the name in the card]
+        #[arg(long)]
+        id: Option<AgentId>,
+    },
+    /// List the agents
+    List,
+    /// Show an agent and its inline skills
+    Show {
+        id: AgentId,
+        /// Print its card instead
+        #[arg(long)]
+        card: bool,
+    },
+    /// Find the agents for a task
+    Search {
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// Read the query as keywords, such as 'skills.tags:billing'
+        #[arg(long)]
+        keyword: bool,
+        /// Stop after this many
+        #[arg(long, value_name = "N", default_value = "10", value_parser = at_least_one)]
+        limit: usize,
+    },
+    /// Remove an agent
+    Remove {
+        id: AgentId,
+        /// Do not ask first
+        #[arg(short, long)]
+        yes: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ModelCommand {
+    /// Download the model (23 MB), and read the meaning of every skill with it
+    Install {
+        /// Take it from this folder instead
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
+    },
+}

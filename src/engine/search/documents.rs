@@ -1,0 +1,215 @@
+//! The index's fields, and skills and agents as documents.
+
+use std::sync::LazyLock;
+
+use bytes::Bytes;
+use tantivy::schema::{
+    FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
+};
+use tantivy::{TantivyDocument, Term};
+
+use super::{keyword, model};
+use crate::engine::store::facets;
+use crate::model::{Agent, Skill, Subject};
+use crate::package::{Contents, split_front_matter};
+use crate::text::{stems, words};
+
+/// What comes later in a body says little about when to use the skill.
+const INDEXED_BODY_BYTES: usize = 48 << 10;
+
+pub struct Fields {
+    pub schema: Schema,
+    pub id: Field,
+    /// Whole values, for filters and exact matches.
+    pub tags: Field,
+    /// Stems, for search by intent.
+    pub name: Field,
+    pub description: Field,
+    pub everything: Field,
+    /// Words, each after the name of the keyword field that it is from.
+    pub keywords: Field,
+    pub times: [Field; 2],
+    /// What the model is given, and its hash.
+    pub gist: Field,
+    pub gist_hash: Field,
+}
+
+pub const GIST_HASH: &str = "gist_hash";
+
+pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
+    let mut schema = Schema::builder();
+    let split = |option| {
+        let indexing =
+            TextFieldIndexing::default().set_tokenizer("whitespace").set_index_option(option);
+        TextOptions::default().set_indexing_options(indexing)
+    };
+    Fields {
+        id: schema.add_text_field("id", STORED),
+        tags: schema.add_text_field("tags", STRING),
+        name: schema.add_text_field("name", split(IndexRecordOption::WithFreqs)),
+        description: schema.add_text_field("description", split(IndexRecordOption::WithFreqs)),
+        everything: schema
+            .add_text_field("everything", split(IndexRecordOption::WithFreqsAndPositions)),
+        keywords: schema
+            .add_text_field("keywords", split(IndexRecordOption::WithFreqsAndPositions)),
+        times: ["created", "updated"].map(|name| schema.add_i64_field(name, FAST)),
+        gist: schema.add_text_field("gist", STORED),
+        gist_hash: schema.add_u64_field(GIST_HASH, FAST),
+        schema: schema.build(),
+    }
+});
+
+fn tag_text(name: &str, value: &str) -> String {
+    // A term has a limited length, and a value may not.
+    match value.len() {
+        ..200 => format!("{name}\0{value}"),
+        _ => format!("{name}\0{}", crate::model::Digest::of(value.as_bytes())),
+    }
+}
+
+pub fn tag(name: &str, value: &str) -> Term {
+    Term::from_field_text(FIELDS.tags, &tag_text(name, value))
+}
+
+/// The tag that one document alone has.
+pub fn identity(scope: &str, subject: &Subject) -> Term {
+    tag("self", &format!("{scope} {subject}"))
+}
+
+/// The tag of whatever has this name, however it is spaced or capitalised.
+pub fn named(name: &str) -> Term {
+    tag("named", &words(name).join("-"))
+}
+
+pub enum Source {
+    /// With the archive of its default revision.
+    Skill(Box<Skill>, Option<Bytes>),
+    Agent(Box<Agent>),
+}
+
+struct Builder(TantivyDocument);
+
+impl Builder {
+    fn tag(&mut self, term: Term) {
+        self.0.add_text(FIELDS.tags, term.value().as_str().unwrap_or_default());
+    }
+
+    fn keywords(&mut self, field: &str, text: &str) {
+        self.0.add_text(FIELDS.keywords, keyword::terms(field, text).join(" "));
+    }
+
+    fn intent(&mut self, names: &[&str], description: &str, body: &str) {
+        let mut distinct: Vec<String> = names.iter().map(|name| stems(name)).collect();
+        distinct.dedup();
+        let (name, summary) = (distinct.concat(), stems(description));
+        names.iter().for_each(|name| self.tag(named(name)));
+        let body = stems(&body[..body.floor_char_boundary(INDEXED_BODY_BYTES)]);
+        self.0.add_text(FIELDS.everything, [&*name, &summary, &body].concat());
+        self.0.add_text(FIELDS.name, name);
+        self.0.add_text(FIELDS.description, summary);
+        let gist =
+            format!("{}. {}", names[0].replace('-', " "), crate::text::clip(description, 2048));
+        self.0.add_u64(FIELDS.gist_hash, model::hash(&gist));
+        self.0.add_text(FIELDS.gist, gist);
+    }
+
+    fn skill(&mut self, scope: &str, skill: &Skill, archive: Option<Bytes>) {
+        let (publisher, front) = (skill.publisher(), skill.front_matter.as_ref());
+        let urn = skill.urn(&scope.parse().unwrap_or_default());
+        let fixed = [
+            ("state", skill.state.as_str()),
+            ("publisher", publisher.as_str()),
+            ("urn", &urn.to_lowercase()),
+        ];
+        fixed.into_iter().for_each(|(name, value)| self.tag(tag(name, value)));
+        for (name, value) in facets(skill) {
+            self.tag(tag(&name, &value));
+            self.tag(tag("has", &name));
+        }
+        for (field, time) in FIELDS.times.into_iter().zip([skill.create_time, skill.update_time]) {
+            self.0.add_i64(field, time.as_microsecond());
+        }
+        let text = archive.and_then(|archive| Contents::skill_md(archive).ok()).unwrap_or_default();
+        let (source, body) = split_front_matter(&text).unwrap_or_default();
+
+        let (display_name, description) = (&*skill.display_name.text, &*skill.description.text);
+        let own = [
+            ("skillId", &*urn),
+            ("name", skill.id.as_str()),
+            ("displayName", display_name),
+            ("description", description),
+            ("publisher", publisher.as_str()),
+        ];
+        own.into_iter().for_each(|(field, text)| self.keywords(field, text));
+        if let Some(front) = front {
+            self.keywords("frontmatter.name", front.name.as_str());
+            self.keywords("frontmatter.description", &front.description);
+            self.keywords("frontmatter.license", front.license.as_deref().unwrap_or_default());
+            self.keywords(
+                "frontmatter.compatibility",
+                front.compatibility.as_deref().unwrap_or_default(),
+            );
+            self.keywords(
+                "frontmatter.allowedTools",
+                &crate::package::field_text(source, "allowed-tools"),
+            );
+            for (key, value) in &front.metadata {
+                self.keywords(&format!("frontmatter.metadata.{key}"), value);
+            }
+        }
+
+        // A description that someone has set adds to the author's, which is still there to be read.
+        let authors =
+            front.map(|it| &*it.description).filter(|it| *it != description).unwrap_or_default();
+        let names =
+            [skill.id.short(&publisher), front.map_or("", |it| it.name.as_str()), display_name];
+        self.intent(&names, format!("{description} {authors}").trim(), body);
+        self.tag(named(skill.id.as_str()));
+        self.tag(named(&urn));
+    }
+
+    fn agent(&mut self, scope: &str, agent: &Agent) {
+        let urn = agent.urn(&scope.parse().unwrap_or_default());
+        self.tag(tag("urn", &urn.to_lowercase()));
+        let own = [
+            ("agentId", &*urn),
+            ("name", agent.id.as_str()),
+            ("displayName", agent.name()),
+            ("description", agent.summary()),
+        ];
+        own.into_iter().for_each(|(field, text)| self.keywords(field, text));
+        let skills = &agent.profile.skills;
+        for skill in skills {
+            let single =
+                [("id", &skill.id), ("name", &skill.name), ("description", &skill.description)];
+            let listed = skill
+                .tags
+                .iter()
+                .map(|it| ("tags", it))
+                .chain(skill.examples.iter().map(|it| ("examples", it)));
+            single
+                .into_iter()
+                .chain(listed)
+                .for_each(|(field, text)| self.keywords(&format!("skills.{field}"), text));
+        }
+        let (names, body): (Vec<&str>, Vec<String>) =
+            skills.iter().map(|it| (&*it.name, it.text())).unzip();
+        self.intent(
+            &[agent.name(), agent.id.as_str()],
+            &format!("{} {}", agent.summary(), names.join(", ")),
+            &body.join("\n"),
+        );
+    }
+}
+
+pub fn document(scope: &str, subject: &Subject, source: Source) -> TantivyDocument {
+    let (mut builder, (kind, id)) = (Builder(TantivyDocument::new()), subject.parts());
+    builder.0.add_text(FIELDS.id, id);
+    builder.tag(identity(scope, subject));
+    builder.tag(tag(kind, scope));
+    match source {
+        Source::Skill(skill, archive) => builder.skill(scope, &skill, archive),
+        Source::Agent(agent) => builder.agent(scope, &agent),
+    }
+    builder.0
+}

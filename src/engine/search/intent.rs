@@ -1,0 +1,220 @@
+//! Ranking by intent: BM25 on the query's words and pairs of words, fused with its meaning.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tantivy::postings::Postings;
+use tantivy::query::{Bm25StatisticsProvider, Bm25Weight, EnableScoring};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocAddress, DocSet, Searcher, Term};
+
+use super::condition::{Boxed, term};
+use super::documents::{FIELDS, named};
+use super::index::Snapshot;
+use crate::blocking;
+use crate::engine::Engine;
+use crate::model::{Error, Result};
+use crate::registry::Ranking;
+use crate::text::stems;
+
+const MAX_WORDS: usize = 128;
+/// Pairs of words are looked for in this many of the best documents.
+const SHORTLIST: usize = 100;
+const PAIR_WEIGHT: f32 = 0.5;
+/// A word that is still being typed counts for this much as each word that it may become.
+const COMPLETION_WEIGHT: f32 = 0.5;
+const MAX_COMPLETIONS: usize = 8;
+/// Below this cosine, what shares no word with the query is not a result.
+const UNRELATED: f32 = 0.25;
+
+/// A document that the search may give.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub address: DocAddress,
+    /// From 0 to 1, where the best candidate has 1.
+    pub words: f32,
+    pub meaning: Option<f32>,
+    is_named: bool,
+}
+
+impl Candidate {
+    fn score(&self) -> f32 {
+        self.words + self.meaning.unwrap_or(0.0) + if self.is_named { 10.0 } else { 0.0 }
+    }
+}
+
+/// Moves the best `count` to the front, in order.
+fn put_first(candidates: &mut [Candidate], count: usize) -> &mut [Candidate] {
+    let order = |a: &Candidate, b: &Candidate| {
+        b.score().total_cmp(&a.score()).then(a.address.cmp(&b.address))
+    };
+    let best = if count < candidates.len() {
+        candidates.select_nth_unstable_by(count, order).0
+    } else {
+        candidates
+    };
+    best.sort_unstable_by(order);
+    best
+}
+
+/// The words in names and descriptions that `start` may become, unless it is one itself.
+fn completions(searcher: &Searcher, start: &str) -> Result<BTreeSet<String>> {
+    let mut found = BTreeSet::new();
+    for (segment, field) in searcher
+        .segment_readers()
+        .iter()
+        .flat_map(|it| [(it, FIELDS.name), (it, FIELDS.description)])
+    {
+        let index = segment.inverted_index(field)?;
+        let unable = |cause| Error::unable("use the search index", cause);
+        let mut words = index
+            .terms()
+            .range()
+            .ge(start)
+            .lt(format!("{start}{}", char::MAX))
+            .into_stream()
+            .map_err(unable)?;
+        for _ in 0..MAX_COMPLETIONS {
+            found.extend(words.next().map(|(word, _)| String::from_utf8_lossy(word).into_owned()));
+        }
+    }
+    Ok(if found.contains(start) {
+        BTreeSet::new()
+    } else {
+        found.into_iter().take(MAX_COMPLETIONS).collect()
+    })
+}
+
+fn by_words(searcher: &Searcher, within: &Boxed, text: &str) -> Result<Vec<Candidate>> {
+    let stems = stems(text);
+    let words: Vec<&str> = stems.split_whitespace().take(MAX_WORDS).collect();
+    let last = words.last().filter(|_| text.ends_with(char::is_alphanumeric));
+    let completed = last.map(|last| completions(searcher, last)).transpose()?.unwrap_or_default();
+    let weighted = BTreeSet::from_iter(&words).into_iter().map(|word| (*word, 1.0));
+    let mut weights = Vec::new();
+    for (word, share) in weighted.chain(completed.iter().map(|word| (&**word, COMPLETION_WEIGHT))) {
+        for field in [FIELDS.name, FIELDS.description, FIELDS.everything] {
+            weights.push((
+                term(Term::from_field_text(field, word))
+                    .weight(EnableScoring::enabled_from_searcher(searcher))?,
+                share,
+            ));
+        }
+    }
+    let unscored = EnableScoring::disabled_from_searcher(searcher);
+    let (allowed, is_named) = (within.weight(unscored)?, term(named(text)).weight(unscored)?);
+
+    let mut candidates = Vec::new();
+    for (segment, number) in searcher.segment_readers().iter().zip(0..) {
+        let (mut scores, mut named) = (vec![0.0; segment.max_doc() as usize], Vec::new());
+        for (weight, share) in &weights {
+            weight.for_each(segment, &mut |doc, score| scores[doc as usize] += score * share)?;
+        }
+        is_named.for_each_no_score(segment, &mut |docs| named.extend_from_slice(docs))?;
+        allowed.for_each_no_score(segment, &mut |docs| {
+            candidates.extend(docs.iter().filter(|doc| !segment.is_deleted(**doc)).map(|doc| {
+                Candidate {
+                    address: DocAddress::new(number, *doc),
+                    words: scores[*doc as usize],
+                    meaning: None,
+                    is_named: named.binary_search(doc).is_ok(),
+                }
+            }));
+        })?;
+    }
+    let shortlist = put_first(&mut candidates, SHORTLIST);
+    shortlist.sort_unstable_by_key(|candidate| candidate.address);
+    for pair in BTreeSet::from_iter(words.array_windows()) {
+        reward_pair(
+            searcher,
+            shortlist,
+            pair.map(|word| Term::from_field_text(FIELDS.everything, word)),
+        )?;
+    }
+    let best = shortlist.iter().map(|candidate| candidate.words).fold(f32::MIN_POSITIVE, f32::max);
+    candidates.iter_mut().for_each(|candidate| candidate.words /= best);
+    Ok(candidates)
+}
+
+/// Adds BM25 for two words that stand together. `shortlist` is in the index's order.
+fn reward_pair(searcher: &Searcher, shortlist: &mut [Candidate], pair: [Term; 2]) -> Result<()> {
+    let (field, mut found) = (FIELDS.everything, Vec::new());
+    let [mut first_at, mut second_at] = [Vec::new(), Vec::new()];
+    for run in shortlist.chunk_by_mut(|a, b| a.address.segment_ord == b.address.segment_ord) {
+        let segment = searcher.segment_reader(run[0].address.segment_ord);
+        let (index, lengths) =
+            (segment.inverted_index(field)?, segment.get_fieldnorms_reader(field)?);
+        let postings = |term| {
+            index.read_postings(term, IndexRecordOption::WithFreqsAndPositions).ok().flatten()
+        };
+        let Some((mut first, mut second)) = postings(&pair[0]).zip(postings(&pair[1])) else {
+            continue;
+        };
+        for candidate in run {
+            let doc = candidate.address.doc_id;
+            if [&mut first, &mut second]
+                .into_iter()
+                .all(|it| it.doc() <= doc && it.seek(doc) == doc)
+            {
+                first.positions(&mut first_at);
+                second.positions(&mut second_at);
+                let times = first_at
+                    .iter()
+                    .filter(|at| second_at.binary_search(&(*at + 1)).is_ok())
+                    .count();
+                found.extend((times > 0).then_some((
+                    candidate,
+                    lengths.fieldnorm_id(doc),
+                    times as u32,
+                )));
+            }
+        }
+    }
+    // Only the shortlist was looked at, so the pair is taken to be at least as common as by chance.
+    let documents = searcher.total_num_docs()?.max(1);
+    let by_chance = searcher.doc_freq(&pair[0])? * searcher.doc_freq(&pair[1])? / documents / 4;
+    let length = searcher.total_num_tokens(field)? as f32 / documents as f32;
+    let weight = Bm25Weight::for_one_term_without_explain(
+        by_chance.max(found.len() as u64),
+        documents,
+        length,
+    );
+    for (candidate, length, times) in found {
+        candidate.words += PAIR_WEIGHT * weight.score(length, times);
+    }
+    Ok(())
+}
+
+impl Engine {
+    pub(super) async fn rank_by_intent(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        within: Boxed,
+        text: &str,
+        limit: usize,
+    ) -> Result<(Vec<DocAddress>, Ranking, Option<Error>)> {
+        let (searcher, query) = (snapshot.searcher.clone(), text.to_owned());
+        let by_words = blocking(move || {
+            let mut candidates = by_words(&searcher, &within, &query)?;
+            put_first(&mut candidates, SHORTLIST);
+            Ok::<_, Error>(candidates)
+        });
+        let (mut ranking, mut trouble) = (Ranking::Words, None);
+        let mut candidates = match self.0.search.meanings.model().await {
+            Ok(Some(model)) => {
+                ranking = Ranking::Meaning;
+                self.add_meaning(model, snapshot, text, by_words).await?
+            }
+            other => {
+                trouble = other.err();
+                by_words.await?
+            }
+        };
+        candidates.retain(|it| it.words > 0.0 || it.is_named || it.meaning > Some(UNRELATED));
+        Ok((
+            put_first(&mut candidates, limit).iter().map(|candidate| candidate.address).collect(),
+            ranking,
+            trouble,
+        ))
+    }
+}

@@ -1,0 +1,226 @@
+//! The meanings of documents: kept in the database, mirrored in memory, and made when there is time.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use tantivy::DocAddress;
+use tantivy::columnar::Column;
+use tokio::sync::{Mutex, RwLock};
+
+use super::documents::{FIELDS, GIST_HASH};
+use super::index::Snapshot;
+use super::intent::Candidate;
+use super::model::{FILES, Model, Vector};
+use crate::engine::Engine;
+use crate::engine::store::{Moment, search};
+use crate::model::Result;
+use crate::{blocking, spawned};
+
+/// A search embeds what lacks a vector among this many of its best candidates.
+const EMBEDDED_BY_A_SEARCH: usize = 8;
+const BATCH: usize = 32;
+
+type FileTimes = [Option<SystemTime>; FILES.len()];
+
+pub struct Meanings {
+    folder: Option<PathBuf>,
+    /// With the times of its files, so that an install or a repair is noticed.
+    loaded: Mutex<Option<(FileTimes, Result<Arc<Model>>)>>,
+    known: Arc<RwLock<Known>>,
+}
+
+#[derive(Default)]
+struct Known {
+    moment: Moment,
+    places: HashMap<u64, u32>,
+    vectors: Vec<Vector>,
+}
+
+impl Known {
+    fn get(&self, hash: u64) -> Option<&Vector> {
+        self.places.get(&hash).map(|at| &self.vectors[*at as usize])
+    }
+
+    fn add(&mut self, hash: u64, vector: Vector) {
+        self.places.entry(hash).or_insert_with(|| {
+            self.vectors.push(vector);
+            self.vectors.len() as u32 - 1
+        });
+    }
+}
+
+impl Meanings {
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        Self { folder, loaded: Mutex::default(), known: Arc::default() }
+    }
+
+    /// Absent if it is not installed.
+    pub async fn model(&self) -> Result<Option<Arc<Model>>> {
+        let Some(folder) = self.folder.clone() else { return Ok(None) };
+        let times = FILES
+            .each_ref()
+            .map(|file| folder.join(file.name()).metadata().and_then(|it| it.modified()).ok());
+        if times.iter().all(Option::is_none) {
+            return Ok(None);
+        }
+        let mut loaded = self.loaded.lock().await;
+        let model = match loaded.take().filter(|(then, _)| *then == times) {
+            Some((_, model)) => model,
+            None => blocking(move || Model::load(&folder).map(Arc::new)).await,
+        };
+        loaded.insert((times, model)).1.clone().map(Some)
+    }
+}
+
+/// Gives each document's hash of its gist.
+struct Hashes(Vec<Column<u64>>);
+
+impl Hashes {
+    fn of(snapshot: &Snapshot) -> Result<Self> {
+        let columns =
+            snapshot.searcher.segment_readers().iter().map(|it| it.fast_fields().u64(GIST_HASH));
+        Ok(Self(columns.collect::<tantivy::Result<_>>()?))
+    }
+
+    fn at(&self, address: DocAddress) -> u64 {
+        self.0[address.segment_ord as usize].first(address.doc_id).unwrap_or(0)
+    }
+}
+
+/// The model knows English. On other scripts its vectors are noise.
+fn is_mostly_latin(text: &str) -> bool {
+    let letters = text.chars().filter(|c| c.is_alphabetic());
+    2 * letters.clone().filter(char::is_ascii).count() > letters.count()
+}
+
+impl Engine {
+    async fn load_vectors(&self, now: Moment) -> Result<()> {
+        let known = &self.0.search.meanings.known;
+        if known.read().await.moment.follows(now) {
+            return Ok(());
+        }
+        let mut known = known.write().await;
+        if known.moment.identity != now.identity {
+            *known = Known::default();
+        }
+        let range = (known.moment.sequence, now.sequence.max(known.moment.sequence));
+        let add = |hash, bytes: &[u8]| {
+            Vector::from_bytes(bytes).into_iter().for_each(|it| known.add(hash, it))
+        };
+        search::each_vector(&mut *self.store().read().await?, range, add).await?;
+        known.moment = Moment { sequence: range.1, ..now };
+        Ok(())
+    }
+
+    /// Those of `documents` that lack a vector, each text once.
+    async fn lacking(
+        &self,
+        snapshot: &Snapshot,
+        documents: impl Iterator<Item = DocAddress>,
+    ) -> Result<Vec<(u64, DocAddress)>> {
+        let (hashes, mut seen) = (Hashes::of(snapshot)?, HashSet::new());
+        let known = self.0.search.meanings.known.read().await;
+        let hashed = documents.map(|address| (hashes.at(address), address));
+        Ok(hashed.filter(|(hash, _)| known.get(*hash).is_none() && seen.insert(*hash)).collect())
+    }
+
+    async fn embed(
+        &self,
+        model: Arc<Model>,
+        snapshot: &Snapshot,
+        documents: &[(u64, DocAddress)],
+        gently: bool,
+    ) -> Result<Vec<(u64, Vector)>> {
+        let gist = |(hash, address): &(u64, DocAddress)| {
+            Ok((*hash, snapshot.stored(*address, FIELDS.gist)?))
+        };
+        let gists: Vec<(u64, String)> = documents.iter().map(gist).collect::<Result<_>>()?;
+        let embed = move |(hash, gist): &(u64, String)| Ok((*hash, model.embed(gist, gently)?));
+        let made = blocking(move || match gently {
+            true => gists.iter().map(embed).collect::<Result<Vec<_>>>(),
+            false => gists.par_iter().map(embed).collect(),
+        });
+        let made = made.await?;
+        let mut known = self.0.search.meanings.known.write().await;
+        made.iter().for_each(|(hash, vector)| known.add(*hash, vector.clone()));
+        Ok(made)
+    }
+
+    async fn store_vectors(&self, vectors: Vec<(u64, Vector)>) -> Result<()> {
+        let engine = self.clone();
+        spawned(async move {
+            let (mut write, mut written) = (engine.store().write().await?, Ok(()));
+            for (hash, vector) in vectors {
+                written = written.and(search::put_vector(&mut write, hash, &vector.bytes()).await);
+            }
+            write.end(written).await
+        })
+        .await
+    }
+
+    /// Gives some more documents their vectors, and says how many still lack one.
+    pub async fn embed_more(&self, gently: bool) -> Result<usize> {
+        let Some(model) = self.0.search.meanings.model().await? else { return Ok(0) };
+        let snapshot = self.indexed(self.fresh().await?.moment).await?;
+        self.load_vectors(snapshot.moment).await?;
+        let segments = snapshot.searcher.segment_readers().iter().zip(0..);
+        let all: Vec<_> = segments
+            .flat_map(|(segment, number)| {
+                segment.doc_ids_alive().map(move |doc| DocAddress::new(number, doc))
+            })
+            .collect();
+        let lacking = self.lacking(&snapshot, all.into_iter()).await?;
+        let (batch, rest) = lacking.split_at(BATCH.min(lacking.len()));
+        if !batch.is_empty() {
+            self.store_vectors(self.embed(model, &snapshot, batch, gently).await?).await?;
+        }
+        Ok(rest.len())
+    }
+
+    /// `by_words` gives the candidates, with the best first, and runs while the query is embedded.
+    pub(super) async fn add_meaning(
+        &self,
+        model: Arc<Model>,
+        snapshot: &Arc<Snapshot>,
+        text: &str,
+        by_words: impl Future<Output = Result<Vec<Candidate>>>,
+    ) -> Result<Vec<Candidate>> {
+        if !is_mostly_latin(text) {
+            return by_words.await;
+        }
+        let (embedder, text) = (model.clone(), text.to_owned());
+        let query = blocking(move || embedder.embed(&text, false));
+        self.load_vectors(snapshot.moment).await?;
+        let mut candidates = by_words.await?;
+        let best = candidates
+            .iter()
+            .take(EMBEDDED_BY_A_SEARCH)
+            .filter(|it| it.words > 0.0 || candidates.len() <= EMBEDDED_BY_A_SEARCH);
+        let lacking = self
+            .lacking(snapshot, best.map(|it| it.address).collect::<Vec<_>>().into_iter())
+            .await?;
+        if !lacking.is_empty() {
+            // The search has what it needs, whether or not the database can be written.
+            let _ = self.store_vectors(self.embed(model, snapshot, &lacking, false).await?).await;
+        }
+        let (query, hashes) = (query.await?, Hashes::of(snapshot)?);
+        let known = self.0.search.meanings.known.clone().read_owned().await;
+        Ok(blocking(move || {
+            candidates.par_iter_mut().with_min_len(8192).for_each(|it| {
+                it.meaning = known.get(hashes.at(it.address)).map(|it| it.cosine(&query))
+            });
+            // What has no vector yet is taken to be as near in meaning as it is in words.
+            let best = candidates
+                .iter()
+                .take(EMBEDDED_BY_A_SEARCH)
+                .filter_map(|it| it.meaning)
+                .fold(0.0, f32::max);
+            candidates.iter_mut().for_each(|it| _ = it.meaning.get_or_insert(it.words * best));
+            candidates
+        })
+        .await)
+    }
+}

@@ -1,0 +1,64 @@
+//! What the search index is made from, and the vectors.
+
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use sqlx::{AnyConnection, Row};
+
+use super::{Key, Write, damaged, from_json};
+use crate::model::{Result, Skill, Subject};
+
+/// Every skill and agent, with its scope.
+pub async fn subjects(db: &mut AnyConnection) -> Result<Vec<(String, Subject)>> {
+    let query = sqlx::query(
+        "SELECT scope, 'skill', id FROM skills UNION ALL SELECT scope, 'agent', id FROM agents",
+    );
+    let (mut rows, mut all) = (query.fetch(db), Vec::new());
+    while let Some(row) = rows.try_next().await? {
+        all.push((
+            row.try_get(0)?,
+            Subject::parse(row.try_get(1)?, row.try_get(2)?).map_err(damaged)?,
+        ));
+    }
+    Ok(all)
+}
+
+/// A skill with the archive of its default revision.
+pub async fn with_archive(
+    db: &mut AnyConnection,
+    key: &Key,
+) -> Result<Option<(Skill, Option<Bytes>)>> {
+    let query = key.query(
+        "SELECT skills.record, bytes FROM skills
+         LEFT JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id AND revisions.id = default_revision
+         LEFT JOIN archives ON archives.sha256 = revisions.sha256
+         WHERE skills.scope = $1 AND skills.id = $2",
+    );
+    let Some(row) = query.fetch_optional(db).await? else { return Ok(None) };
+    Ok(Some((
+        from_json(&row, "record")?,
+        row.try_get::<Option<Vec<u8>>, _>("bytes")?.map(Bytes::from),
+    )))
+}
+
+pub async fn put_vector(write: &mut Write<'_>, text_hash: u64, vector: &[u8]) -> Result<()> {
+    let insert = sqlx::query(
+        "INSERT INTO vectors (text_hash, sequence, vector) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+    );
+    insert.bind(text_hash as i64).bind(write.sequence).bind(vector).execute(write.db()).await?;
+    Ok(())
+}
+
+/// The vectors that were stored after one sequence number and up to another.
+pub async fn each_vector(
+    db: &mut AnyConnection,
+    (after, up_to): (i64, i64),
+    mut take: impl FnMut(u64, &[u8]),
+) -> Result<()> {
+    let query =
+        sqlx::query("SELECT text_hash, vector FROM vectors WHERE sequence > $1 AND sequence <= $2");
+    let mut rows = query.bind(after).bind(up_to).fetch(db);
+    while let Some(row) = rows.try_next().await? {
+        take(row.try_get::<i64, _>(0)? as u64, row.try_get(1)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+use super::Page;
+use crate::model::{Error, Filter, Result, Skill, spelled};
+
+const MAX_QUERY: usize = 4096;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Query {
+    pub text: String,
+    /// `text` is in Google's keyword syntax. Otherwise it describes a task, and all of it is words.
+    pub keyword: bool,
+    /// Unless it asks about states, only served skills are found.
+    pub filter: Filter,
+}
+
+impl Query {
+    pub fn intent(text: &str) -> Self {
+        Self { text: text.to_owned(), ..Self::default() }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self.text.chars().nth(MAX_QUERY) {
+            Some(_) => Err(Error::invalid(format!("a query is at most {MAX_QUERY} characters"))),
+            None => Ok(()),
+        }
+    }
+
+    /// All that a result must satisfy.
+    pub fn condition(&self) -> Filter {
+        match self.filter.asks_about_state() {
+            true => self.filter.clone(),
+            false => Filter::All(vec![Filter::served(), self.filter.clone()]),
+        }
+    }
+}
+
+spelled! {
+    /// What a search went by.
+    Ranking {
+        Keywords = "keywords",
+        /// The words of the query, because no model is installed.
+        Words = "words",
+        Meaning = "meaning",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// Best first.
+    pub page: Page<Skill>,
+    pub ranking: Ranking,
+    /// Why the model could not be used.
+    pub trouble: Option<Error>,
+}

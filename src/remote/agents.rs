@@ -1,0 +1,106 @@
+//! Agents, on a skillreg server and on Google's Agent Registry alike.
+
+use async_trait::async_trait;
+use reqwest::Method;
+
+use super::google::{self, carry_out};
+use super::http::Http;
+use crate::model::{
+    Agent, AgentId, AgentOperation, Code, Effect, Error, OperationId, RequestId, Result,
+};
+use crate::registry::{AgentEdit, Agents, Page, Paging, Query, Service};
+use crate::wire::agents::{self as wire, Search};
+use crate::wire::{List, last_segment};
+
+#[async_trait]
+impl Agents for Http {
+    async fn list_agents(&self, paging: &Paging) -> Result<Page<Agent>> {
+        self.get("agents")
+            .page(&Paging { size: paging.size.min(100), ..paging.clone() })
+            .await?
+            .try_map(wire::Agent::read)
+    }
+
+    async fn agent(&self, id: &AgentId) -> Result<Agent> {
+        if self.about.service == Service::Server {
+            return self.get(format!("agents/{id}")).json::<wire::Agent>().await?.read();
+        }
+        let all = google::all(self, "agents")
+            .await?
+            .into_iter()
+            .filter_map(|it: wire::Agent| it.read().ok());
+        all.into_iter()
+            .find(|agent| agent.id == *id)
+            .ok_or_else(|| Error::not_found(format!("there is no agent {id}")))
+    }
+
+    async fn search_agents(&self, query: &Query, paging: &Paging) -> Result<Page<Agent>> {
+        query.check()?;
+        let mut search = Search::of(query, paging);
+        // Google searches agents by keyword only.
+        if self.about.service != Service::Server
+            && search.search_type.take().is_some()
+            && !query.keyword
+        {
+            let mut words = crate::text::words(&query.text);
+            words.retain(|word| !crate::text::stems(word).is_empty());
+            search.search_string = Some(
+                words
+                    .iter()
+                    .take(30)
+                    .map(|word| format!("\"{word}\""))
+                    .collect::<Vec<_>>()
+                    .join(" OR "),
+            );
+        }
+        let found: List<wire::Agent> =
+            self.call(Method::POST, "agents:search").body(&search).harmless().json().await?;
+        Page::from(found).try_map(wire::Agent::read)
+    }
+
+    async fn change_agent(
+        &self,
+        id: &AgentId,
+        edit: Option<AgentEdit>,
+        request: Option<RequestId>,
+    ) -> Result<AgentOperation> {
+        self.about.require_writable()?;
+        let (before, path) = (Error::optional(self.agent(id).await)?, format!("services/{id}"));
+        let body = edit.as_ref().map(wire::Service::asking).unwrap_or_default();
+        let (call, effect) = match edit.map(|edit| edit.must_exist.unwrap_or(before.is_some())) {
+            None => (self.call(Method::DELETE, path), Effect::Deleted),
+            Some(false) => (
+                self.call(Method::POST, "services").with("serviceId", Some(id)).body(&body),
+                Effect::Created,
+            ),
+            Some(true) => (
+                self.call(Method::PATCH, path)
+                    .with("updateMask", Some(body.present().join(",")))
+                    .body(&body),
+                Effect::Updated,
+            ),
+        };
+        let operation = carry_out(self, call.once(request)).await?;
+        let agent = match before.clone().filter(|_| effect == Effect::Deleted) {
+            Some(last) => last,
+            None => self.agent(id).await.map_err(|error| match error.code {
+                Code::NotFound => {
+                    error.with_hint("it was accepted, and the service may take a moment to list it")
+                }
+                _ => error,
+            })?,
+        };
+        Ok(AgentOperation {
+            id: last_segment(&operation.name.unwrap_or_default())
+                .parse()
+                .unwrap_or_else(|_| OperationId::random()),
+            effect: if effect == Effect::Updated && before.as_ref() == Some(&agent) {
+                Effect::Unchanged
+            } else {
+                effect
+            },
+            time: agent.update_time,
+            agent,
+        })
+    }
+}
