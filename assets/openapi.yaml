@@ -31,6 +31,7 @@ paths:
                 serve: { type: boolean, description: Make it the default and activate the skill }
                 mustExist: { type: boolean, description: Refuse unless the skill exists or (false) does not }
                 alwaysRevise: { type: boolean, description: Add a revision even for equal content }
+                allowFindings: { type: boolean, description: Exempt it from the scan; that takes the admin role on the project }
                 displayName: { type: string }
                 description: { type: string }
                 labels: { $ref: "#/components/schemas/Strings" }
@@ -164,6 +165,8 @@ components:
         customDisplayName: { type: boolean, description: It was set and does not follow the front matter }
         customDescription: { type: boolean }
         earlierDefaultRevisions: { type: array, items: { type: string }, description: Where rollbacks lead; the next is last }
+        defaultRevisionFindingCount: { type: integer }
+        defaultRevisionIsFlagged: { type: boolean, description: The blocking policy would block it }
         held: { type: boolean, description: Someone decided against serving the newest revision }
     SkillRevision:
       description: The fields added to Google's SkillRevision
@@ -171,6 +174,8 @@ components:
       properties:
         contentDigest: { type: string }
         author: { type: string }
+        scanFindings: { $ref: "#/components/schemas/Explanation/properties/findings" }
+        findingsAllowed: { type: boolean, description: An admin exempted it from blocking }
     Publisher:
       description: The field added to Google's Publisher
       type: object

@@ -12,9 +12,15 @@ use crate::model::Provenance;
 pub async fn admin(command: Admin, connection: &Connection, out: &Output) -> Done {
     let (engine, session) = connection.embedded(Options::default()).await?;
     let done = match command {
-        Admin::Import { paths, publisher, namespace } => {
-            publish::import(Arc::new(session), &paths, Provenance { publisher, namespace }, out)
-                .await
+        Admin::Import { paths, publisher, namespace, allow_findings } => {
+            publish::import(
+                Arc::new(session),
+                &paths,
+                Provenance { publisher, namespace },
+                allow_findings,
+                out,
+            )
+            .await
         }
         Admin::Reindex => search::reindex(&engine, out).await,
     };

@@ -8,7 +8,7 @@ use crate::model::{Finding, HistoryEntry, Operation, Outcome, Publisher, Revisio
 use crate::package::{FileInfo, Report};
 use crate::workflow::publish::Item;
 
-fn findings(findings: &[Finding]) -> Value {
+pub fn findings(findings: &[Finding]) -> Value {
     let one = |finding: &Finding| {
         json!({
             "rule": finding.rule,
@@ -84,6 +84,8 @@ pub fn revision(revision: &Revision) -> Value {
         "author": revision.author,
         "createTime": revision.create_time,
         "frontMatter": revision.front_matter,
+        "findings": findings(&revision.findings),
+        "findingsAllowed": revision.findings_allowed,
     })
 }
 

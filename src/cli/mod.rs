@@ -4,11 +4,13 @@ mod admin;
 mod args;
 mod browse;
 mod copy;
+mod diff;
 mod govern;
 mod json;
 mod output;
 mod packages;
 mod publish;
+mod sarif;
 mod search;
 mod serve;
 mod team;
@@ -63,6 +65,7 @@ fn run(Cli { path, command, global }: Cli, out: &Output) -> Done {
     let connection = connection(global);
     match command {
         Some(Command::Validate(args)) => packages::validate(args, out),
+        Some(Command::New { name }) => packages::new(&name, out),
         Some(Command::Pack { path, output }) => packages::pack(&path, &output, out),
         Some(Command::OnRegistry(command)) => on_runtime(async {
             let registry = connection.open().await?;
@@ -89,7 +92,7 @@ fn unknown_command(word: &str) -> Error {
         Some(command) => format!("did you mean `skillreg {command}`?"),
         None => "`skillreg --help` lists the commands".to_owned(),
     };
-    Error::invalid(format!("`{word}` is not a command, nor a skill to open")).with_hint(hint)
+    Error::invalid(format!("`{word}` is not a command, nor a folder to open")).with_hint(hint)
 }
 
 fn connection(global: Global) -> Connection {
@@ -124,14 +127,14 @@ fn on_threads(mut builder: Builder, work: impl Future<Output = Done>) -> Done {
     done
 }
 
-async fn interface(connection: Connection, upload: Option<PathBuf>) -> Done {
+async fn interface(connection: Connection, start: Option<PathBuf>) -> Done {
     if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
         let error = Error::invalid("the terminal interface needs a terminal");
         return Err(Failure::Usage(
             error.with_hint("`skillreg --help` lists the commands for scripts"),
         ));
     }
-    Ok(crate::tui::run(connection, upload).await?)
+    Ok(crate::tui::run(connection, start).await?)
 }
 
 async fn dispatch(
@@ -150,6 +153,7 @@ async fn dispatch(
         Copy(args) => return copy::copy(shared, args, connection, out).await,
         Token(command) => return team::token(registry, command, out).await,
         Access(command) => return team::access(registry, command, out).await,
+        Diff { from, to } => return diff::diff(registry, &from, to, out).await,
         List(args) => return browse::list(registry, args, out).await,
         Show { skill, file } => return browse::show(registry, &skill, file.as_deref(), out).await,
         Revisions(args) => return browse::revisions(registry, &args.skill, out).await,

@@ -10,17 +10,30 @@ use super::args::{Service, Validate};
 use super::output::Output;
 use super::{Done, Failure, json};
 use crate::model::{Digest, Error, Severity};
-use crate::package::{Limits, Report, Validator, discover};
+use crate::package::{Limits, Report, SKILL_MD, Validator, discover};
 use crate::present::{Sheet, describe, findings, theme};
 use crate::text::{count, number};
+use crate::workflow::authoring::{Mending, new_skill};
 
 struct Verdict {
     path: PathBuf,
     valid: bool,
     report: Report,
+    /// What `--fix` did.
+    fixed: Vec<String>,
+    /// `--fix` could have mended some faults, but not all.
+    is_left: bool,
 }
 
-pub fn validate(Validate { paths, strict, service }: Validate, out: &Output) -> Done {
+pub fn new(folder: &Path, out: &Output) -> Done {
+    let file = new_skill(folder)?;
+    Ok(out.one(
+        || json!({ "path": folder.to_string_lossy() }),
+        |sheet| sheet.push(format!("Wrote {}", file.display())),
+    )?)
+}
+
+pub fn validate(Validate { paths, fix, sarif, strict, service }: Validate, out: &Output) -> Done {
     let validator = Validator::new(match service {
         Some(Service::AgentRegistry) => Limits::AGENT_REGISTRY,
         Some(Service::SkillRegistry) | None => Limits::STANDARD,
@@ -28,24 +41,46 @@ pub fn validate(Validate { paths, strict, service }: Validate, out: &Output) -> 
     let packages: Vec<PathBuf> = paths.iter().flat_map(|path| discover(path)).collect();
     let progress = out.progress("Validating", packages.len());
     let judge = |path: PathBuf| {
+        let mending = fix.then(|| Mending::of(&path)).flatten();
+        let is_left = mending.as_ref().is_some_and(|it| !it.is_complete(&validator));
+        let fixed = mending
+            .filter(|_| !is_left)
+            .map(|it| it.write().map(|()| it.notes))
+            .transpose()?
+            .unwrap_or_default();
+        // The file that was named may have a new name by now.
+        let path =
+            if fixed.is_empty() || path.exists() { path } else { path.with_file_name(SKILL_MD) };
         let mut report = validator.path(&path);
         progress.inc(1);
         // Letting go of the package frees its archive.
         let valid =
             report.package.take().is_some() && !(strict && report.count(Severity::Warning) > 0);
-        Verdict { path, valid, report }
+        Ok(Verdict { path, valid, report, fixed, is_left })
     };
-    let verdicts: Vec<Verdict> = packages.into_par_iter().map(judge).collect();
+    let verdicts: Vec<Verdict> =
+        packages.into_par_iter().map(judge).collect::<Result<_, Error>>()?;
     progress.finish_and_clear();
-    out.one(
-        || verdicts.iter().map(|it| json::report(&it.path, it.valid, &it.report)).collect(),
-        |sheet| {
-            verdicts.iter().for_each(|verdict| describe_verdict(sheet, verdict));
-            if verdicts.len() > 1 {
-                summarise(sheet, &verdicts);
-            }
-        },
-    )?;
+    if sarif {
+        out.print_json(&super::sarif::log(
+            verdicts
+                .iter()
+                .flat_map(|it| it.report.findings.iter().map(|finding| (&*it.path, finding))),
+        ))?;
+    } else {
+        let as_json = |it: &Verdict| {
+            json::with(json::report(&it.path, it.valid, &it.report), json!({ "fixed": it.fixed }))
+        };
+        out.one(
+            || verdicts.iter().map(as_json).collect(),
+            |sheet| {
+                verdicts.iter().for_each(|verdict| describe_verdict(sheet, verdict));
+                if verdicts.len() > 1 {
+                    summarise(sheet, &verdicts);
+                }
+            },
+        )?;
+    }
     if verdicts.iter().all(|verdict| verdict.valid) { Ok(()) } else { Err(Failure::Reported) }
 }
 
@@ -53,8 +88,20 @@ pub fn describe_findings(sheet: &mut Sheet, path: &Path, report: &Report) {
     report.findings.iter().for_each(|finding| findings::finding(sheet, finding, Some(path)));
 }
 
-fn describe_verdict(sheet: &mut Sheet, Verdict { path, valid, report }: &Verdict) {
+fn describe_verdict(sheet: &mut Sheet, Verdict { path, valid, report, fixed, is_left }: &Verdict) {
+    for note in fixed {
+        sheet.push_hanging(
+            Span::styled("fixed   ", theme::ACCENT.bold()),
+            format!("{}: {note}", path.display()),
+        );
+    }
     describe_findings(sheet, path, report);
+    if *is_left {
+        findings::hint(
+            sheet,
+            "--fix changes a skill only if that makes it valid; mend the other errors, then run it again",
+        );
+    }
     let (word, style) = if *valid { ("valid   ", theme::GOOD) } else { ("invalid ", theme::BAD) };
     let mut facts = vec![findings::tally(&report.findings)];
     if *valid {

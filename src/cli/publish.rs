@@ -24,6 +24,7 @@ pub async fn publish(registry: SharedRegistry, args: Publish, out: &Output) -> D
         revision: args.revision,
         labels,
         serve: args.activate,
+        allow_findings: args.allow_findings,
         ..Options::default()
     };
     run(registry, &args.paths, options, args.dry_run, out).await
@@ -33,10 +34,12 @@ pub async fn import(
     registry: SharedRegistry,
     paths: &[PathBuf],
     provenance: Provenance,
+    allow_findings: bool,
     out: &Output,
 ) -> Done {
     provenance.check_importable()?;
-    let options = Options { serve: true, provenance: Some(provenance), ..Options::default() };
+    let options =
+        Options { serve: true, allow_findings, provenance: Some(provenance), ..Options::default() };
     run(registry, paths, options, false, out).await
 }
 
@@ -101,6 +104,9 @@ fn describe_item(sheet: &mut Sheet, item: &Item, dry_run: bool) {
     if let Some(skill) = item.skill.as_ref().filter(|_| item.effect.is_some() && !dry_run) {
         let serving = if item.is_served() { ", served" } else { ", not served" };
         line.extend(["  ".into(), describe::state(skill.state), serving.into()]);
+    }
+    if item.revision.as_ref().is_some_and(|it| it.findings_allowed) {
+        line.push(Span::styled(", with its findings allowed", theme::CAUTION));
     }
     sheet.push_hanging(Span::styled(format!("{:10}", item.outcome()), style.bold()), line);
 }

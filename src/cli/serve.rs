@@ -46,12 +46,7 @@ pub async fn serve(args: Serve, connection: Connection, out: &Output) -> Done {
             sheet.push("warning: tokens will cross the network unencrypted; add --tls-cert and --tls-key, or put a TLS proxy in front");
         }
         if !has_tokens {
-            let place = match &*about.address {
-                crate::connect::EMBEDDED => String::new(),
-                address => format!(" --registry {}", shlex::try_quote(address).unwrap_or_default()),
-            };
-            let project = connection.project.iter().map(|it| format!(" --project {it}")).collect::<String>();
-            findings::hint(sheet, &format!("there is no token yet; make one with: skillreg token create admin --role admin{place}{project}"));
+            findings::hint(sheet, &format!("there is no token yet; make one with: skillreg token create admin --role admin{}", about.options()));
         }
     });
     let settings = Settings {

@@ -7,11 +7,14 @@ use super::rights::Author;
 use super::store::{Key, Write, history, revisions, skills};
 use crate::model::lifecycle::{permit, revision_taken, stale};
 use crate::model::{
-    Action, Code, Digest, Effect, Error, Etag, FrontMatter, HistoryEntry, Member, Outcome, Policy,
-    Provenance, Result, Revision, RevisionId, RevisionState, Role, Scope, Skill, SkillId, Subject,
+    Action, Code, Digest, Effect, Error, Etag, Finding, FrontMatter, HistoryEntry, Member, Outcome,
+    Policy, Provenance, Result, Revision, RevisionId, RevisionState, Role, ScanPolicy, Scope,
+    Skill, SkillId, Subject,
 };
 use crate::package::Validator;
-use crate::registry::{Change, Paging, Upload};
+use crate::registry::{Change, OnFindings, Paging, Upload};
+
+const MAX_FINDINGS_KEPT: usize = 25;
 
 /// An upload's archive after validation and repair. Making one is the slow part of an upload.
 pub(super) struct Payload {
@@ -19,18 +22,39 @@ pub(super) struct Payload {
     sha256: Digest,
     content_digest: Digest,
     front_matter: FrontMatter,
+    findings: Vec<Finding>,
 }
 
 impl Payload {
     pub fn validate(received: Bytes) -> Result<Self> {
-        let package = Validator::default().archive(received).into_package()?;
+        let report = Validator::default().allowing_findings(true).archive(received);
+        let findings = report
+            .findings
+            .iter()
+            .filter(|it| it.rule.is_of_scan())
+            .take(MAX_FINDINGS_KEPT)
+            .cloned()
+            .collect();
+        let package = report.into_package()?;
         let archive = package.archive()?;
         Ok(Self {
             sha256: Digest::of(&archive),
             archive,
             content_digest: package.content_digest().clone(),
             front_matter: package.front_matter().clone(),
+            findings,
         })
+    }
+
+    /// Fails an upload that is to be served or not stored at all.
+    pub fn admitted(self, change: &Change, skill: Option<&Skill>) -> Result<Self> {
+        let must_be_clean =
+            matches!(change, Change::Upload(Upload { findings: OnFindings::Fail, .. }))
+                && skill.is_none_or(|it| it.scanning == ScanPolicy::Blocking);
+        match must_be_clean && self.findings.iter().any(Finding::is_error) {
+            true => Err(Error::with_findings("package", self.findings)),
+            false => Ok(self),
+        }
     }
 }
 
@@ -155,13 +179,16 @@ impl Changer<'_, '_> {
             || Skill { draft: upload.metadata.draft, ..self.newborn(upload.provenance.clone()) };
         let mut skill = before.clone().unwrap_or_else(born);
         skill.require_provenance(upload.provenance.as_ref())?;
+        if is_first {
+            skill.scanning = upload.metadata.scanning.unwrap_or(skill.scanning);
+        }
         let (effect, revision) = match self.revision_holding(payload, upload, is_first).await? {
             Some((revision, is_newest)) => {
                 skill.receive_again(&revision, upload.serve && is_newest)?;
                 (Effect::Updated, revision)
             }
             None => {
-                let revision = self.add_revision(upload.revision.as_ref(), payload).await?;
+                let revision = self.add_revision(upload, payload).await?;
                 skill.receive(&revision, is_first, upload.serve)?;
                 (if is_first { Effect::Created } else { Effect::Revised }, revision)
             }
@@ -181,8 +208,10 @@ impl Changer<'_, '_> {
             return Ok(None);
         }
         let key = self.key();
-        let holds =
-            |revision: &Revision| revision.content_digest.as_ref() == Some(&payload.content_digest);
+        let holds = |revision: &Revision| {
+            revision.content_digest.as_ref() == Some(&payload.content_digest)
+                && !(upload.findings == OnFindings::Allow && revision.blocking_finding().is_some())
+        };
         let newest = revisions::list(self.write.db(), &key, &Paging::first(1)).await?.items.pop();
         Ok(match (newest.filter(holds), &upload.revision) {
             (Some(newest), _) => Some((newest, true)),
@@ -193,12 +222,8 @@ impl Changer<'_, '_> {
         })
     }
 
-    async fn add_revision(
-        &mut self,
-        chosen: Option<&RevisionId>,
-        payload: &Payload,
-    ) -> Result<Revision> {
-        let key = self.key();
+    async fn add_revision(&mut self, upload: &Upload, payload: &Payload) -> Result<Revision> {
+        let (key, chosen) = (self.key(), upload.revision.as_ref());
         let mut number = revisions::next_number(self.write.db(), &key).await?;
         loop {
             let revision = Revision {
@@ -209,6 +234,9 @@ impl Changer<'_, '_> {
                 content_digest: Some(payload.content_digest.clone()),
                 author: self.author.name.clone(),
                 front_matter: payload.front_matter.clone(),
+                findings: payload.findings.clone(),
+                findings_allowed: upload.findings == OnFindings::Allow
+                    && payload.findings.iter().any(Finding::is_error),
                 create_time: self.now,
             };
             if revisions::insert(self.write.db(), &key, number, &revision).await? {
@@ -239,12 +267,17 @@ impl Changer<'_, '_> {
             skills::put(self.write.db(), &key, skill, before.as_ref()).await?;
             Some(&*skill)
         };
-        let (before, after) = match (*effect, before.as_ref(), after) {
+        let (before, mut after) = match (*effect, before.as_ref(), after) {
             (Effect::AccessChanged, Some(before), Some(after)) => {
                 HistoryEntry::compare_grants(&before.grants, &after.grants)
             }
             (_, before, after) => HistoryEntry::compare(before, after),
         };
+        if revision.as_ref().is_some_and(|it| it.findings_allowed)
+            && matches!(effect, Effect::Created | Effect::Revised)
+        {
+            after.insert("findings".into(), "allowed".into());
+        }
         let entry = HistoryEntry {
             sequence: self.write.sequence,
             time: self.now,

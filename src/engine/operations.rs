@@ -81,7 +81,8 @@ impl Engine {
         let mut changer = Changer { write, scope, id: &operation.skill, author: &author, now };
         let before = changer.load(&change, if_match).await?;
         if let Validation::Ended(payload) = validation {
-            let result = match payload.transpose() {
+            let result = match payload.map(|it| it?.admitted(&change, before.as_ref())).transpose()
+            {
                 Ok(payload) => Ok(changer.apply(before, &change, payload.as_ref()).await?),
                 Err(invalid) => Err(invalid),
             };
@@ -157,6 +158,7 @@ impl Engine {
                 let mut changer =
                     Changer { write, scope, id: &operation.skill, author, now: self.now() };
                 let before = changer.load(&change, *if_match).await?;
+                let payload = payload.admitted(&change, before.as_ref())?;
                 Ok(changer.apply(before, &change, Some(&payload)).await?)
             }
             Err(invalid) => Err(invalid),

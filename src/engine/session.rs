@@ -11,11 +11,11 @@ use super::rights::{Caller, Rights};
 use super::store::{Key, history, operations, revisions, skills};
 use crate::model::{
     Code, Error, Filter, HistoryEntry, Operation, OperationId, Publisher, Result, Revision,
-    RevisionId, Role, Skill, SkillId, Summary, lifecycle,
+    RevisionId, Role, ScanPolicy, Skill, SkillId, Summary, lifecycle,
 };
 use crate::registry::{
-    About, Access, Agents, Change, Changes, Download, Found, Page, Paging, Purpose, Query, Ranking,
-    Registry, Request,
+    About, Access, Agents, Change, Changes, Download, Found, OnFindings, Page, Paging, Purpose,
+    Query, Ranking, Registry, Request, Upload,
 };
 use crate::spawned;
 
@@ -80,6 +80,14 @@ impl Session {
             return Err(Error::refused(format!("the operation {id} is still running")));
         }
         operations::delete(&mut *self.db().await?, id).await
+    }
+
+    pub async fn revisions_with_findings(
+        &self,
+        paging: &Paging,
+    ) -> Result<Page<(SkillId, Revision)>> {
+        self.require(Role::Admin).await?;
+        revisions::with_findings(&mut *self.db().await?, &self.about.scope, paging).await
     }
 
     /// A skill that the caller may get, without the cost of copying it.
@@ -164,7 +172,7 @@ impl Registry for Session {
             Some(revision) => Some(call.revision(&skill, revision).await?),
             None => None,
         };
-        match lifecycle::serve(&skill.summary(), revision.as_deref()) {
+        match lifecycle::serve(&skill, revision.as_deref()) {
             Err(_) if purpose == Purpose::Inspect => {
                 let explain = |error: Error| error.in_field("reading a skill that is not served");
                 call.rights.require(Role::User, Some(&skill)).map_err(explain)?
@@ -202,6 +210,14 @@ impl Registry for Session {
             }
             Change::Create(_) => request.skill.require_uploadable(None)?,
             _ => {}
+        }
+        let policy = skill.as_ref().map_or(ScanPolicy::Blocking, |skill| skill.scanning);
+        if request.change.edit().and_then(|edit| edit.scanning) > Some(policy)
+            || matches!(request.change, Change::Upload(Upload { findings: OnFindings::Allow, .. }))
+        {
+            call.rights
+                .require(Role::Admin, None)
+                .map_err(|error| error.in_field("allowing findings"))?;
         }
         // A right that comes from the skill holds only for that skill as it now is.
         if !call.rights.holds(Role::User, None) {

@@ -7,8 +7,7 @@ use super::{Error, Label, LabelKey, PublisherId, Result, Skill, State, spelled};
 
 const MAX_LENGTH: usize = 2048;
 const MAX_DEPTH: usize = 16;
-const FIELDS: &str =
-    "state, publisher, labels.KEY, frontmatter.metadata.KEY, createTime and updateTime";
+const FIELDS: &str = "state, publisher, labels.KEY, frontmatter.metadata.KEY, defaultRevisionFindingCount, createTime and updateTime";
 
 spelled! {
     /// Spelled the same in filters and in SQL.
@@ -89,6 +88,8 @@ pub enum Facet {
     Label(LabelKey, Option<String>),
     Metadata(String, String),
     Draft,
+    /// The default revision has at least this many findings, which is more than none.
+    Findings(usize),
     /// The skill's policy names this principal. Only the engine asks this.
     Grant(String),
 }
@@ -131,6 +132,7 @@ impl Filter {
                 skill.front_matter.as_ref().is_some_and(|it| it.metadata.get(key) == Some(value))
             }
             Self::Has(Facet::Draft) => skill.draft,
+            Self::Has(Facet::Findings(count)) => skill.default_findings.0 >= *count,
             Self::Time(TimeField::Created, comparison, time) => {
                 comparison.holds(skill.create_time.cmp(time))
             }
@@ -176,6 +178,7 @@ impl std::fmt::Display for Filter {
             Self::Not(inner) => format!("NOT ({inner})"),
             Self::State(state) => format!("state={state}"),
             Self::Has(Facet::Draft) => "state=DRAFT".to_owned(),
+            Self::Has(Facet::Findings(count)) => format!("defaultRevisionFindingCount>={count}"),
             Self::Publisher(id) => format!("publisher={}", quoted(id.as_str())),
             Self::Has(Facet::Label(key, None)) => format!("labels:{}", quoted(key.as_str())),
             Self::Has(Facet::Label(key, Some(value))) => {
@@ -261,6 +264,9 @@ fn from_restriction(restriction: &Restriction) -> Result<Filter> {
                 state => Filter::State(state.parse()?),
             }
         }
+        "defaultRevisionFindingCount" | "default_revision_finding_count" => {
+            finding_count(comparison, &value)?
+        }
         "publisher" => Filter::Publisher(value.rsplit('/').next().unwrap_or_default().parse()?),
         _ if let Some(key) = field.strip_prefix("frontmatter.metadata.") => {
             Filter::Has(Facet::Metadata(key.to_owned(), value))
@@ -280,10 +286,34 @@ fn from_restriction(restriction: &Restriction) -> Result<Filter> {
             return Err(Error::invalid(message));
         }
     };
-    if comparison != Comparison::Equal && !matches!(filter, Filter::Time(..)) {
+    if comparison != Comparison::Equal
+        && !matches!(filter, Filter::Time(..))
+        && !field.starts_with("default")
+    {
         return Err(Error::invalid(format!("`{field}` is compared with = or != only")));
     }
     Ok(if *comparator == Comparator::NotEqual { Filter::Not(Box::new(filter)) } else { filter })
+}
+
+fn finding_count(comparison: Comparison, text: &str) -> Result<Filter> {
+    let count: u16 = text
+        .parse()
+        .map_err(|_| Error::invalid(format!("`{text}` is not a number of findings")))?;
+    let at_least = |count: usize| match count {
+        0 => Filter::Any(vec![
+            Filter::Has(Facet::Findings(1)),
+            Filter::Not(Box::new(Filter::Has(Facet::Findings(1)))),
+        ]),
+        _ => Filter::Has(Facet::Findings(count)),
+    };
+    let (reaches, exceeds) = (at_least(count.into()), at_least(usize::from(count) + 1));
+    Ok(match comparison {
+        Comparison::AtLeast => reaches,
+        Comparison::Greater => exceeds,
+        Comparison::Less => Filter::Not(Box::new(reaches)),
+        Comparison::AtMost => Filter::Not(Box::new(exceeds)),
+        Comparison::Equal => Filter::All(vec![reaches, Filter::Not(Box::new(exceeds))]),
+    })
 }
 
 fn time(text: &str) -> Result<Timestamp> {

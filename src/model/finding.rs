@@ -43,7 +43,9 @@ spelled! {
         CompatibilityTooLong = "compatibility-too-long",
         BodyMissing = "body-missing",
         BodyTooLong = "body-too-long",
-        CardInvalid = "card-invalid",
+        Secret = "secret",
+        HiddenText = "hidden-text",
+        CardInvalid =  "card-invalid",
         CardTooLarge = "card-too-large",
         CardFieldMissing = "card-field-missing",
         NameTaken =  "name-taken",
@@ -55,6 +57,11 @@ spelled! {
         BodyManyLines = "body-many-lines",
         PathNotPortable = "path-not-portable",
         OverMcpLimits = "over-mcp-limits",
+        Hooks = "hooks",
+        BroadTools = "broad-tools",
+        RunsOnLoad = "runs-on-load",
+        DownloadToShell = "download-to-shell",
+        Concealment = "concealment",
         CardIncomplete = "card-incomplete",
         Repaired = "repaired",
         Dropped = "dropped",
@@ -62,6 +69,15 @@ spelled! {
 }
 
 impl Rule {
+    /// The registry keeps the scan's findings with the revision, and an admin can allow them.
+    pub fn is_of_scan(self) -> bool {
+        use Rule::*;
+        matches!(
+            self,
+            Secret | HiddenText | Hooks | BroadTools | RunsOnLoad | DownloadToShell | Concealment
+        )
+    }
+
     pub fn severity(self) -> Severity {
         match self {
             Self::Repaired | Self::Dropped => Severity::Note,
@@ -72,6 +88,11 @@ impl Rule {
             | Self::BodyManyLines
             | Self::PathNotPortable
             | Self::OverMcpLimits
+            | Self::Hooks
+            | Self::BroadTools
+            | Self::RunsOnLoad
+            | Self::DownloadToShell
+            | Self::Concealment
             | Self::CardIncomplete => Severity::Warning,
             _ => Severity::Error,
         }

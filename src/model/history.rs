@@ -2,7 +2,9 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{AgentId, Effect, Error, Grants, Result, RevisionId, Skill, SkillId, TokenName};
+use super::{
+    AgentId, Effect, Error, Grants, Result, RevisionId, ScanPolicy, Skill, SkillId, TokenName,
+};
 
 /// Values by field name. A field with no value is absent.
 pub type Fields = BTreeMap<String, String>;
@@ -67,6 +69,7 @@ fn decided_fields(skill: &Skill) -> Fields {
         ("state", Some(skill.state.to_string())),
         ("defaultRevision", skill.default_revision.as_ref().map(RevisionId::to_string)),
         ("deprecationReason", skill.deprecation_reason.clone()),
+        ("scanning", (skill.scanning != ScanPolicy::Blocking).then(|| skill.scanning.to_string())),
         ("displayName", custom(&skill.display_name)),
         ("description", custom(&skill.description)),
     ];

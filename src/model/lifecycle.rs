@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Caption, Code, Error, Etag, Grants, LabelKey, Labels, Provenance, Result, Revision, RevisionId,
-    RevisionState, Skill, SkillId, Summary, labels, spelled,
+    RevisionState, ScanPolicy, Skill, SkillId, Summary, labels, spelled,
 };
 
 const MAX_DISPLAY_NAME: usize = 128;
@@ -81,10 +81,10 @@ pub fn permit(skill: &Summary, action: Action) -> Result<()> {
 }
 
 /// The serving gate: nothing is resolved, downloaded or installed unless this agrees.
-pub fn serve(skill: &Summary, revision: Option<&Revision>) -> Result<()> {
-    let Summary { id, state, .. } = skill;
+pub fn serve(skill: &Skill, revision: Option<&Revision>) -> Result<()> {
+    let Skill { id, state, .. } = skill;
     if !state.is_served() {
-        let hint = match permit(skill, Action::MoveTo(State::Active)) {
+        let hint = match permit(&skill.summary(), Action::MoveTo(State::Active)) {
             Ok(()) => Some("activate it to serve it; it can be inspected as it is".to_owned()),
             Err(obstacle) => obstacle.hint,
         };
@@ -93,7 +93,9 @@ pub fn serve(skill: &Summary, revision: Option<&Revision>) -> Result<()> {
             ..Error::refused(format!("{id} is {state}, so it is not served"))
         });
     }
-    revision.map_or(Err(Error::refused(format!("{id} has no default revision"))), require_active)
+    skill.require_usable(
+        revision.ok_or_else(|| Error::refused(format!("{id} has no default revision")))?,
+    )
 }
 
 /// The refusal of a change that was asked for on a stale screen.
@@ -112,13 +114,6 @@ pub fn revision_taken(skill: &SkillId, id: &RevisionId) -> Error {
         .with_hint("choose a new revision ID: a pin must never come to mean other bytes")
 }
 
-fn require_active(revision: &Revision) -> Result<()> {
-    match revision.state {
-        RevisionState::Active => Ok(()),
-        state => Err(Error::refused(format!("revision {} is {state}, not ACTIVE", revision.id))),
-    }
-}
-
 /// Changes to a skill, made together or not at all. `None` leaves a field alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -135,6 +130,7 @@ pub struct Edit {
     #[serde(skip)]
     pub default_revision: Option<Option<RevisionId>>,
     pub state: Option<State>,
+    pub scanning: Option<ScanPolicy>,
     /// A new skill is to be a draft, or one that is a draft is to stay so.
     pub draft: bool,
     /// Goes with `state: DEPRECATED`.
@@ -176,12 +172,37 @@ impl Skill {
             labels: Labels::new(),
             default_revision: None,
             front_matter: None,
+            scanning: ScanPolicy::Blocking,
+            default_findings: (0, false),
             earlier_defaults: Vec::new(),
             held: false,
             grants: Grants::default(),
             create_time: now,
             update_time: now,
             etag: Etag::ABSENT,
+        }
+    }
+
+    /// Whether a revision may be the default, or be served.
+    pub fn require_usable(&self, revision: &Revision) -> Result<()> {
+        let Revision { id, state, .. } = revision;
+        match revision.blocking_finding().filter(|_| self.scanning == ScanPolicy::Blocking) {
+            _ if *state != RevisionState::Active => {
+                Err(Error::refused(format!("revision {id} is {state}, not ACTIVE")))
+            }
+            Some(finding) => {
+                let place = format!(
+                    "{}:{}",
+                    finding.file.as_deref().unwrap_or_default(),
+                    finding.line().unwrap_or(1)
+                );
+                Err(Error::refused(format!(
+                    "the scan blocks revision {id}: {} at {place}",
+                    finding.rule
+                ))
+                .with_hint("publish it again without that or, as an admin, with --allow-findings"))
+            }
+            None => Ok(()),
         }
     }
 
@@ -199,9 +220,17 @@ impl Skill {
             .with_hint("disable it instead"));
         }
         self.describe(edit)?;
+        self.scanning = edit.scanning.unwrap_or(self.scanning);
         if edit.default_revision.as_ref().is_some_and(|to| *to != self.default_revision) {
             self.change_default(new_default)?;
             self.held = true;
+        }
+        if self.scanning == ScanPolicy::Blocking && self.default_findings.1 {
+            return Err(Error::refused(format!(
+                "the scan would block the default revision of {}",
+                self.id
+            ))
+            .with_hint("make another revision the default first"));
         }
         if let Some(state) = edit.state {
             permit(&self.summary(), Action::MoveTo(state))?;
@@ -233,6 +262,9 @@ impl Skill {
 
     /// Takes in a revision that was just uploaded.
     pub fn receive(&mut self, revision: &Revision, is_first: bool, serve: bool) -> Result<()> {
+        if self.require_usable(revision).is_err() {
+            return Ok(());
+        }
         self.held &= !serve && self.state != State::Active;
         if serve {
             self.serve_revision(revision)
@@ -302,11 +334,13 @@ impl Skill {
 
     fn point_at(&mut self, revision: Option<&Revision>) -> Result<()> {
         match revision {
-            Some(revision) => require_active(revision)?,
+            Some(revision) => self.require_usable(revision)?,
             None => self.enter(State::Disabled),
         }
         self.default_revision = revision.map(|revision| revision.id.clone());
         self.front_matter = revision.map(|revision| revision.front_matter.clone());
+        self.default_findings =
+            revision.map_or((0, false), |it| (it.findings.len(), it.blocking_finding().is_some()));
         self.follow_front_matter();
         self.tidy_earlier_defaults();
         Ok(())

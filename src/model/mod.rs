@@ -28,7 +28,8 @@ pub use lifecycle::{Action, Edit, State};
 pub use operation::{Effect, Operation, Outcome, Verb};
 pub use reference::SkillRef;
 pub use skill::{
-    Caption, FrontMatter, Provenance, Publisher, Revision, RevisionState, Skill, Summary, Tier,
+    Caption, FrontMatter, Provenance, Publisher, Revision, RevisionState, ScanPolicy, Skill,
+    Summary, Tier,
 };
 
 /// Declares an enum whose variants each have one spelling, used for JSON, storage and screens.

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Digest, Error, Etag, Grants, Labels, Namespace, PublisherId, Result, RevisionId, Scope,
-    SkillId, SkillName, State, spelled,
+    Digest, Error, Etag, Finding, Grants, Labels, Namespace, PublisherId, Result, RevisionId,
+    Scope, SkillId, SkillName, State, spelled,
 };
 
 spelled! {
@@ -72,6 +72,16 @@ pub struct Caption {
     pub custom: bool,
 }
 
+spelled! {
+/// Whether the scan's errors keep a revision from being served, from the strictest down.
+ScanPolicy {
+Blocking = "ENABLED_BLOCKING",
+NonBlocking = "ENABLED_NONBLOCKING",
+/// Revisions are scanned all the same, since that costs next to nothing.
+Disabled = "DISABLED",
+}
+}
+
 /// The stable thing that consumers find and resolve. Its content is in its revisions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Skill {
@@ -90,6 +100,9 @@ pub struct Skill {
     pub default_revision: Option<RevisionId>,
     /// That of the default revision.
     pub front_matter: Option<FrontMatter>,
+    pub scanning: ScanPolicy,
+    /// How many findings the default revision has, and whether they would block it.
+    pub default_findings: (usize, bool),
     /// Where rollbacks lead, the next one last.
     pub earlier_defaults: Vec<RevisionId>,
     /// Someone has decided against serving the newest revision; a repeated upload respects that.
@@ -180,10 +193,19 @@ pub struct Revision {
     pub content_digest: Option<Digest>,
     pub author: String,
     pub front_matter: FrontMatter,
+    /// The first of what the scan found, errors first.
+    pub findings: Vec<Finding>,
+    /// An admin exempted this revision from blocking.
+    pub findings_allowed: bool,
     pub create_time: Timestamp,
 }
 
 impl Revision {
+    /// The finding that keeps it from being served, where the policy is to block.
+    pub fn blocking_finding(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.is_error() && !self.findings_allowed)
+    }
+
     pub fn has_content_of(&self, other: &Self) -> bool {
         (self.sha256.is_some() && self.sha256 == other.sha256)
             || (self.content_digest.is_some() && self.content_digest == other.content_digest)

@@ -76,8 +76,13 @@ pub(super) fn on_fields(fields: &Fields, reading: &Reading, folder: Option<&str>
     findings
 }
 
-fn misspelt(fields: &Fields, key: &str) -> Option<Finding> {
-    if KNOWN_KEYS.contains(&key) || key.len() > 32 {
+pub(super) fn is_known_key(key: &str) -> bool {
+    KNOWN_KEYS.contains(&key)
+}
+
+/// The known key that `key` is a slip of.
+pub(super) fn meant_key(fields: &Fields, key: &str) -> Option<&'static str> {
+    if is_known_key(key) || key.len() > 32 {
         return None;
     }
     let plain = |key: &str| key.to_lowercase().replace(['-', '_', ' '], "");
@@ -87,12 +92,16 @@ fn misspelt(fields: &Fields, key: &str) -> Option<Finding> {
         let is_needed = *known == "name" && fields.pairs.iter().all(|(key, _)| key != known);
         strsim::osa_distance(&written, &plain(known)) <= usize::from(known.len() > 5 || is_needed)
     };
-    let meant = KNOWN_KEYS.into_iter().find(is_slip_of)?;
+    KNOWN_KEYS.into_iter().find(is_slip_of)
+}
+
+fn misspelt(fields: &Fields, key: &str) -> Option<Finding> {
+    let meant = meant_key(fields, key)?;
     let finding = Finding::new(Rule::KeyMisspelt, format!("agents ignore the key `{key}`"));
     Some(finding.hint(format!("did you mean `{meant}`?")).at(fields.source, fields.locate(key).0))
 }
 
-fn cut_description(fields: &Fields) -> Option<Finding> {
+pub(super) fn cut_description(fields: &Fields) -> Option<Finding> {
     let (key, _) = fields.locate("description");
     let after_key = fields.source[key.end..].strip_prefix(':')?;
     let value = after_key.trim_start();

@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 
-use super::listing::{Entry, FileHash, FileInfo, Kind, Source};
+use super::listing::{Entry, FileHash, FileInfo, Kind, Origin, Source};
+use super::scan::{self, Scanner};
 use super::skill_md::{Document, SKILL_MD};
 use super::{advice, archive, limits};
 use crate::model::{Code, Error, Finding, Result};
@@ -10,6 +11,7 @@ use crate::model::{Code, Error, Finding, Result};
 /// What there is to show of a file.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileBody {
+    /// With secrets masked.
     Text(String),
     Binary,
     TooLarge,
@@ -53,8 +55,10 @@ impl Contents {
             archive.by_name(SKILL_MD).map_err(damaged)?,
             limits::SKILL_MD_BYTES,
         );
-        Ok(super::skill_md::unify_line_ends(&std::io::read_to_string(file).map_err(damaged)?)
-            .into_owned())
+        Ok(scan::masked(&super::skill_md::unify_line_ends(
+            &std::io::read_to_string(file).map_err(damaged)?,
+        ))
+        .into_owned())
     }
 
     pub fn file(&self, path: &str) -> Option<&FileInfo> {
@@ -82,6 +86,29 @@ impl Contents {
             .map_err(|cause| Error::unable("copy the file", cause))
     }
 
+    pub fn bytes(&self, path: &str) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.copy(path, &mut bytes).map(|()| bytes)
+    }
+
+    /// What the scan finds in one file.
+    pub(super) fn scan(&self, path: &str) -> Result<Vec<Finding>> {
+        let mut scanner = Scanner::new(path);
+        self.copy(path, &mut scanner)?;
+        let of_front_matter =
+            self.findings.iter().filter(|it| it.rule.is_of_scan() && path == SKILL_MD);
+        Ok(scanner.finish().into_iter().chain(of_front_matter.cloned()).collect())
+    }
+
+    /// An archive of the same files, but for SKILL.md.
+    pub fn with_skill_md(&self, bytes: Bytes) -> Result<Bytes> {
+        let mut entries = self.entries.clone();
+        for entry in entries.iter_mut().filter(|it| it.info.path == SKILL_MD) {
+            (entry.info.size, entry.origin) = (bytes.len() as u64, Origin::Repaired(bytes.clone()));
+        }
+        super::pack::pack(&entries, &self.source, u64::MAX).map(|(bytes, _)| bytes).map_err(damaged)
+    }
+
     pub fn body(&self, path: &str) -> Result<FileBody> {
         let entry = self.entry(path)?;
         if entry.info.size > limits::SKILL_MD_BYTES {
@@ -98,12 +125,16 @@ impl Contents {
         Ok(if strays * 20 > bytes.len() {
             FileBody::Binary
         } else {
-            FileBody::Text(text.into_owned())
+            FileBody::Text(scan::masked(&text).into_owned())
         })
     }
 
     pub(super) fn hash(&self, path: &str) -> Result<FileHash> {
         let limit = limits::Limits::STANDARD.unpacked;
-        self.source.clone().hash(self.entry(path)?, limit).map(|(hash, _)| hash).map_err(damaged)
+        self.source
+            .clone()
+            .hash(self.entry(path)?, limit, std::io::sink())
+            .map(|(hash, _)| hash)
+            .map_err(damaged)
     }
 }

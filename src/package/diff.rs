@@ -1,19 +1,23 @@
-//! What differs between two packages.
+//! What differs between two packages, and what of that a reviewer must not miss.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, DiffTag, TextDiff};
 
 use super::contents::{Contents, FileBody};
 use super::listing::FileInfo;
-use crate::model::Result;
+use super::{field_text, split_front_matter};
+use crate::model::{Finding, Result};
 
 const CONTEXT_LINES: usize = 3;
 /// After this the difference is still right, but no longer the shortest.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// Files that come after this many lines are named without their lines.
 const MAX_LINES: usize = 100_000;
+const SCRIPTS: [&str; 14] =
+    ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "ps1", "bat", "cmd"];
+const PRIVILEGES: [&str; 2] = ["allowed-tools", "hooks"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileStatus {
@@ -22,24 +26,78 @@ pub enum FileStatus {
     Changed { old: FileInfo, new: FileInfo },
 }
 
+/// A line in pieces, each with whether it is one of the words that changed.
+pub type Marked = Vec<(String, bool)>;
+
 #[derive(Clone, Debug, PartialEq)]
-pub enum DiffLine {
-    /// A stretch of lines starts here, at this line of the new file.
+pub enum Stretch {
+    /// What follows starts at this line of the new file.
     Hunk(usize),
     Same(String),
-    Added(String),
-    Removed(String),
+    Changed {
+        removed: Vec<Marked>,
+        added: Vec<Marked>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileDiff {
     pub status: FileStatus,
     /// Absent when the file is binary or too large to show.
-    pub lines: Option<Vec<DiffLine>>,
+    pub lines: Option<Vec<Stretch>>,
 }
 
-/// The files that differ, sorted by path.
-pub fn diff(old: &Contents, new: &Contents) -> Result<Vec<FileDiff>> {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Comparison {
+    /// The files that differ, sorted by path.
+    pub files: Vec<FileDiff>,
+    pub new_scripts: Vec<String>,
+    /// Each key that grants something and has a new value, with that value.
+    pub new_privileges: Vec<(&'static str, String)>,
+    pub new_findings: Vec<Finding>,
+}
+
+fn is_script(file: &FileInfo) -> bool {
+    file.executable
+        || file
+            .path
+            .rsplit_once('.')
+            .is_some_and(|(_, ending)| SCRIPTS.contains(&&*ending.to_lowercase()))
+}
+
+pub fn compare(old: &Contents, new: &Contents) -> Result<Comparison> {
+    let mut comparison = Comparison { files: changed_files(old, new)?, ..Comparison::default() };
+    for FileDiff { status, .. } in &comparison.files {
+        let (before, file) = match status {
+            FileStatus::Added(new) => (None, new),
+            FileStatus::Changed { old, new } => (Some(old), new),
+            FileStatus::Removed(_) => continue,
+        };
+        if is_script(file) && !before.is_some_and(is_script) {
+            comparison.new_scripts.push(file.path.clone());
+        }
+        let mut known = before.map(|file| old.scan(&file.path)).transpose()?.unwrap_or_default();
+        let gist =
+            |it: &Finding| (it.rule, it.position.as_ref().map(|it| it.excerpt.marked.clone()));
+        let mut is_new = |it: &Finding| {
+            known
+                .iter()
+                .position(|old| gist(old) == gist(it))
+                .map(|at| known.swap_remove(at))
+                .is_none()
+        };
+        comparison.new_findings.extend(new.scan(&file.path)?.into_iter().filter(&mut is_new));
+    }
+    let value = |contents: &Contents, key| {
+        field_text(split_front_matter(&contents.document.text).unwrap_or_default().0, key)
+    };
+    let granted = PRIVILEGES.into_iter().map(|key| (key, value(new, key)));
+    comparison.new_privileges =
+        granted.filter(|(key, now)| !now.is_empty() && *now != value(old, key)).collect();
+    Ok(comparison)
+}
+
+fn changed_files(old: &Contents, new: &Contents) -> Result<Vec<FileDiff>> {
     let paths: BTreeSet<&str> =
         old.files.iter().chain(&new.files).map(|it| it.path.as_str()).collect();
     let deadline = Instant::now() + PATIENCE;
@@ -58,30 +116,58 @@ pub fn diff(old: &Contents, new: &Contents) -> Result<Vec<FileDiff>> {
             None => Ok(FileBody::Text(String::new())),
         };
         let lines = match (side(old)?, side(new)?) {
-            (FileBody::Text(old), FileBody::Text(new)) => Some(changed_lines(&old, &new, deadline)),
+            (FileBody::Text(old), FileBody::Text(new)) => {
+                shown += old.lines().count().max(new.lines().count());
+                (shown <= 3 * MAX_LINES).then(|| changed_lines_by(&old, &new, deadline))
+            }
             _ => None,
         };
-        shown += lines.as_ref().map_or(0, Vec::len);
         diffs.push(FileDiff { status, lines });
     }
     Ok(diffs)
 }
 
-fn changed_lines(old: &str, new: &str, deadline: Instant) -> Vec<DiffLine> {
+pub fn changed_lines(old: &str, new: &str) -> Vec<Stretch> {
+    changed_lines_by(old, new, Instant::now() + PATIENCE)
+}
+
+fn changed_lines_by(old: &str, new: &str, deadline: Instant) -> Vec<Stretch> {
     // Line ends stay in the text, so that a change from LF to CRLF can be seen.
     let [old, new] = [old, new].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
     let diff = TextDiff::configure().deadline(deadline).diff_slices(&old, &new);
-    let mut lines = Vec::new();
+    let unmarked = |lines: &[&str]| {
+        lines.iter().map(|line| vec![(line.to_string(), false)]).collect::<Vec<Marked>>()
+    };
+    let mut stretches = Vec::new();
     for group in diff.grouped_ops(CONTEXT_LINES) {
-        lines.extend(group.first().map(|first| DiffLine::Hunk(first.new_range().start + 1)));
-        lines.extend(group.iter().flat_map(|step| diff.iter_changes(step)).map(|change| {
-            let text = change.value().to_owned();
-            match change.tag() {
-                ChangeTag::Equal => DiffLine::Same(text),
-                ChangeTag::Insert => DiffLine::Added(text),
-                ChangeTag::Delete => DiffLine::Removed(text),
+        stretches.extend(group.first().map(|first| Stretch::Hunk(first.new_range().start + 1)));
+        for (tag, before, after) in group.iter().map(similar::DiffOp::as_tag_tuple) {
+            if tag == DiffTag::Equal {
+                stretches.extend(new[after].iter().map(|line| Stretch::Same(line.to_string())));
+                continue;
             }
-        }));
+            let (mut removed, mut added) = (unmarked(&old[before]), unmarked(&new[after]));
+            removed
+                .iter_mut()
+                .zip(&mut added)
+                .take_while(|_| Instant::now() < deadline)
+                .for_each(|(a, b)| mark_words(a, b, deadline));
+            stretches.push(Stretch::Changed { removed, added });
+        }
     }
-    lines
+    stretches
+}
+
+/// Lines that have little in common are left unmarked.
+fn mark_words(removed: &mut Marked, added: &mut Marked, deadline: Instant) {
+    let (old, new) = (removed[0].0.clone(), added[0].0.clone());
+    let words = TextDiff::configure().deadline(deadline).diff_words(&old, &new);
+    if words.ratio() > 0.5 {
+        let side = |other| {
+            let own = words.iter_all_changes().filter(|change| change.tag() != other);
+            own.map(|change| (change.value().to_owned(), change.tag() != ChangeTag::Equal))
+                .collect()
+        };
+        (*removed, *added) = (side(ChangeTag::Insert), side(ChangeTag::Delete));
+    }
 }

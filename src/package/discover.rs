@@ -22,6 +22,14 @@ fn is_marker(child: &DirEntry) -> bool {
         && child.file_type().is_ok_and(|kind| !kind.is_dir())
 }
 
+/// The SKILL.md of the folder at `path`, however its name is capitalised, or `path` if it is one.
+pub fn skill_md_in(path: &Path) -> Option<PathBuf> {
+    if path.file_name().and_then(|name| name.to_str()).is_some_and(is_skill_md) && path.is_file() {
+        return Some(path.to_owned());
+    }
+    std::fs::read_dir(path).ok()?.flatten().filter(is_marker).map(|child| child.path()).min()
+}
+
 pub(super) fn is_skill(folder: &Path) -> std::io::Result<bool> {
     Ok(std::fs::read_dir(folder)?.flatten().any(|child| is_marker(&child)))
 }

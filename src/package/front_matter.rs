@@ -72,6 +72,15 @@ impl<'a> Fields<'a> {
         self.pairs.iter().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
+    pub fn scalar(&self, key: &str) -> Option<&str> {
+        if let Node::Text(text) = self.get(key)? { Some(text) } else { None }
+    }
+
+    /// Any field as text, which is empty if it is missing.
+    pub fn text_of(&self, key: &str) -> String {
+        self.get(key).cloned().map(Node::into_text).unwrap_or_default()
+    }
+
     /// A field's trimmed text. It is `None` if it is absent, blank or not text.
     fn text(
         &self,
@@ -144,7 +153,14 @@ impl<'a> Fields<'a> {
 /// Any field of a front matter, as text. It is empty if the field is missing.
 pub fn field_text(source: &str, key: &str) -> String {
     let fields = Some(source).filter(|it| it.contains(key)).and_then(|it| Fields::parse(it).ok());
-    fields.and_then(|fields| fields.get(key).cloned()).map(Node::into_text).unwrap_or_default()
+    fields.map(|fields| fields.text_of(key)).unwrap_or_default()
+}
+
+/// `Release Notes` as `release-notes`.
+pub(super) fn slug(name: &str) -> Option<SkillName> {
+    let lower = name.to_ascii_lowercase();
+    let words = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").parse().ok()
 }
 
 fn name_format(name: &str) -> Option<Finding> {
@@ -156,10 +172,7 @@ fn name_format(name: &str) -> Option<Finding> {
         None if name.contains("--") => "has two hyphens in a row".to_owned(),
         None => "starts or ends with a hyphen".to_owned(),
     };
-    let lower = name.to_ascii_lowercase();
-    let words = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let example = words.collect::<Vec<_>>().join("-").parse::<SkillName>();
-    let example = example.map(|name| format!(", such as `{name}`")).unwrap_or_default();
+    let example = slug(name).map(|name| format!(", such as `{name}`")).unwrap_or_default();
     let finding = Finding::new(Rule::NameFormat, format!("the name `{}` {fault}", clip(name, 80)));
     Some(finding.hint(format!("use a-z and 0-9, joined by single hyphens{example}")))
 }

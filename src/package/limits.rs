@@ -9,10 +9,10 @@ pub(super) const RATIO: u64 = 100;
 pub(super) const PATH_BYTES: usize = KIB;
 pub(super) const FRONT_MATTER_BYTES: usize = 64 * KIB;
 pub(super) const FRONT_MATTER_EXPANDED_BYTES: usize = KIB * KIB;
-pub(super) const DESCRIPTION: usize = 1024;
+pub const DESCRIPTION: usize = 1024;
 pub(super) const LICENSE: usize = 1024;
 pub(super) const COMPATIBILITY: usize = 500;
-pub(super) const BODY: usize = 500_000;
+pub const BODY: usize = 500_000;
 /// More than the longest valid SKILL.md in any encoding, so nothing larger is held in memory.
 pub(super) const SKILL_MD_BYTES: u64 = 4 * MB;
 

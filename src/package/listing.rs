@@ -57,8 +57,14 @@ impl Source {
     }
 
     /// The hash and the true length of the first `limit` bytes of an entry.
-    pub fn hash(&mut self, entry: &Entry, limit: u64) -> io::Result<(FileHash, u64)> {
-        let mut hasher = Hasher::default();
+    /// They also go to `also`.
+    pub fn hash(
+        &mut self,
+        entry: &Entry,
+        limit: u64,
+        also: impl io::Write,
+    ) -> io::Result<(FileHash, u64)> {
+        let mut hasher = Hasher(sha2::Sha256::default(), also);
         let length = io::copy(&mut self.open(entry)?.take(limit), &mut hasher)?;
         Ok((sha2::Digest::finalize(hasher.0).into(), length))
     }
@@ -66,13 +72,12 @@ impl Source {
 
 pub(super) type FileHash = [u8; 32];
 
-#[derive(Default)]
-struct Hasher(sha2::Sha256);
+struct Hasher<W>(sha2::Sha256, W);
 
-impl io::Write for Hasher {
+impl<W: io::Write> io::Write for Hasher<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         sha2::Digest::update(&mut self.0, bytes);
-        Ok(bytes.len())
+        self.1.write_all(bytes).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

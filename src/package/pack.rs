@@ -73,14 +73,19 @@ impl Package {
     }
 
     fn pack(&self, keep: u64) -> io::Result<(Bytes, u64)> {
-        let mut source = self.source.clone();
-        let unpacked = self.entries.iter().map(|entry| entry.info.size).sum();
-        match write(&self.entries, &mut source, None, keep)? {
-            (_, length) if validate::over_ratio(unpacked, length).is_some() => {
-                write(&self.entries, &mut source, Some(FLUSH_INTERVAL), keep)
-            }
-            packed => Ok(packed),
+        pack(&self.entries, &self.source, keep)
+    }
+}
+
+/// As [`write`], but never past the limit on the ratio.
+pub(super) fn pack(entries: &[Entry], source: &Source, keep: u64) -> io::Result<(Bytes, u64)> {
+    let (mut source, unpacked) =
+        (source.clone(), entries.iter().map(|entry| entry.info.size).sum());
+    match write(entries, &mut source, None, keep)? {
+        (_, length) if validate::over_ratio(unpacked, length).is_some() => {
+            write(entries, &mut source, Some(FLUSH_INTERVAL), keep)
         }
+        packed => Ok(packed),
     }
 }
 

@@ -13,7 +13,7 @@ const ENV_TEMPLATES: [&str; 7] =
     ["example", "examples", "sample", "template", "tmpl", "tpl", "dist"];
 
 /// Whether a file or folder of this name is never part of a skill.
-pub(super) fn is_litter(name: &str) -> bool {
+pub fn is_litter(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     match name.strip_prefix(".env.") {
         Some(suffix) => !suffix.split(['.', '-', '_']).any(|word| ENV_TEMPLATES.contains(&word)),

@@ -8,6 +8,7 @@ use super::advice;
 use super::front_matter::{self, Fields, Reading};
 use super::limits::{self, count_over};
 use super::listing::{Entry, FileInfo, Origin, Source};
+use super::scan::{self, Scanner};
 use crate::model::{Finding, FrontMatter, Rule};
 use crate::text::{number, size};
 
@@ -35,7 +36,7 @@ fn estimate_tokens(text: &str) -> usize {
 /// A SKILL.md, as far as it could be read.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
-    /// With `\n` for every kind of line end.
+    /// With `\n` for every kind of line end, and with secrets masked.
     pub text: String,
     /// As written, even if that breaks a rule.
     pub name: Option<String>,
@@ -87,7 +88,7 @@ impl Document {
                     entry.info.size = text.len() as u64;
                     entry.origin = Origin::Repaired(Bytes::copy_from_slice(text.as_bytes()));
                 }
-                Self::check(unify_line_ends(&text).into_owned(), files, folder_name, &mut findings)
+                Self::check(&unify_line_ends(&text), files, folder_name, &mut findings)
             }
             Err(finding) => {
                 findings.push(finding);
@@ -98,12 +99,29 @@ impl Document {
         Ok((document, findings.into_iter().map(|finding| finding.in_file(SKILL_MD)).collect()))
     }
 
+    /// Judges a text that is being typed, as it would be judged in a package with these files.
+    pub fn typed(
+        text: &str,
+        files: &[FileInfo],
+        folder_name: Option<&str>,
+    ) -> (Self, Vec<Finding>) {
+        let mut scanner = Scanner::new(SKILL_MD);
+        // The scanner takes every byte.
+        let _ = std::io::Write::write_all(&mut scanner, text.as_bytes());
+        let mut findings = scanner.finish();
+        let document = Self::check(text, files, folder_name, &mut findings);
+        findings.sort_by_key(|finding| (finding.severity(), finding.line()));
+        (document, findings)
+    }
+
     fn check(
-        text: String,
+        text: &str,
         files: &[FileInfo],
         folder_name: Option<&str>,
         findings: &mut Vec<Finding>,
     ) -> Self {
+        // Everything that is shown or stored of the text comes from this, so none of it has a secret.
+        let text = scan::masked(text).into_owned();
         let Some((front, body)) = split_front_matter(&text) else {
             findings.push(no_front_matter(&text));
             return Self { text, ..Self::default() };
@@ -112,6 +130,7 @@ impl Document {
             Ok(fields) => {
                 let reading = fields.read(findings);
                 findings.extend(advice::on_fields(&fields, &reading, folder_name));
+                findings.extend(scan::privileges(&fields));
                 reading
             }
             Err(finding) => {
@@ -147,7 +166,9 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Finding> {
         false => return Ok(text),
     };
     let at = text.find(stray).unwrap_or(0);
-    Err(Finding::new(Rule::SkillMdEncoding, message).hint("save it as UTF-8").at(&text, at..at + 1))
+    Err(Finding::new(Rule::SkillMdEncoding, message)
+        .hint("save it as UTF-8")
+        .at(&scan::masked(&text), at..at + 1))
 }
 
 fn no_front_matter(text: &str) -> Finding {

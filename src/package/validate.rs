@@ -10,10 +10,13 @@ use super::gitignore::Surroundings;
 use super::limits::{self, Limits, size_over};
 use super::listing::{Entry, FileHash, FileInfo, Listing, Origin};
 use super::pack::Package;
+use super::scan::Scanner;
 use super::skill_md::{Document, SKILL_MD, Tokens, is_skill_md};
 use super::{advice, archive, discover, folder, layout, paths};
 use crate::model::{Digest, Error, Finding, Result, Rule, Severity};
 use crate::text::{number, size};
+
+const MAX_FINDINGS: usize = 500;
 
 /// The verdict on a package.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +28,7 @@ pub struct Report {
     pub tokens: Tokens,
     /// What is kept, after repair.
     pub files: Vec<FileInfo>,
-    /// Present exactly when no finding is an error.
+    /// Present when no finding is an error, or only those of the scan are and they were allowed.
     pub package: Option<Package>,
 }
 
@@ -45,6 +48,7 @@ pub struct Validator {
     limits: Limits,
     surroundings: Surroundings,
     own_output: Option<String>,
+    allows_findings: bool,
 }
 
 impl Validator {
@@ -55,6 +59,23 @@ impl Validator {
     /// Leaves out the file at this path in the package, so that an archive never holds itself.
     pub fn leaving_out(self, own_output: Option<String>) -> Self {
         Self { own_output, ..self }
+    }
+
+    /// Makes a package even if the scan finds an error in it.
+    pub fn allowing_findings(self, allows_findings: bool) -> Self {
+        Self { allows_findings, ..self }
+    }
+
+    /// Judges the folder of `skill_md` as it would be if that file had these bytes.
+    pub fn as_if(&self, skill_md: &Path, bytes: Bytes) -> Report {
+        self.judge(|findings| {
+            let mut listing = folder::list(folder_of(skill_md), &self.surroundings, findings)?;
+            for entry in listing.entries.iter_mut().filter(|it| is_skill_md(&it.info.path)) {
+                (entry.info.size, entry.origin) =
+                    (bytes.len() as u64, Origin::Repaired(bytes.clone()));
+            }
+            Ok(listing)
+        })
     }
 
     /// Judges a folder, an archive, or the folder of the SKILL.md that `path` names.
@@ -69,9 +90,7 @@ impl Validator {
                 };
             }
             if path.file_name().and_then(|name| name.to_str()).is_some_and(is_skill_md) {
-                let folder =
-                    path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-                return folder::list(folder, &self.surroundings, findings);
+                return folder::list(folder_of(path), &self.surroundings, findings);
             }
             archive::check_size(metadata.len(), self.limits)?;
             let mut bytes = Vec::with_capacity(metadata.len() as usize);
@@ -139,7 +158,9 @@ impl Validator {
         (report.name, report.description) = (document.name, document.description);
         report.tokens = document.tokens;
 
-        let is_valid = !findings.iter().any(Finding::is_error);
+        let is_valid = !findings
+            .iter()
+            .any(|it| it.is_error() && !(self.allows_findings && it.rule.is_of_scan()));
         let Some(front_matter) = document.front_matter.filter(|_| is_valid) else { return };
         if findings.iter().any(|finding| finding.severity() == Severity::Note) {
             listing.received = None;
@@ -160,9 +181,10 @@ impl Validator {
     ) -> Vec<FileHash> {
         let Limits { unpacked: limit, file: file_limit, .. } = self.limits;
         let in_archive = |entry: &&Entry| matches!(entry.origin, Origin::Archive(_));
-        let (mut hashes, mut total) = (Vec::new(), 0);
+        let (mut hashes, mut total, mut is_blocked) = (Vec::new(), 0, false);
         for entry in listing.entries.iter().chain(discarded.iter().filter(in_archive)) {
-            let (hash, length) = match listing.source.hash(entry, limit + 1 - total) {
+            let mut scanner = Scanner::new(&entry.info.path);
+            let (hash, length) = match listing.source.hash(entry, limit + 1 - total, &mut scanner) {
                 Ok(read) => read,
                 Err(cause) => {
                     findings.push(unreadable(entry, cause));
@@ -170,6 +192,13 @@ impl Validator {
                     if in_archive(&entry) { break } else { continue }
                 }
             };
+            // What is left out need not be clean, and a package of many findings needs no more of them.
+            if hashes.len() < listing.entries.len() {
+                let is_room = findings.len() < MAX_FINDINGS;
+                findings.extend(scanner.finish().into_iter().filter(|it| {
+                    is_room || (it.is_error() && !std::mem::replace(&mut is_blocked, true))
+                }));
+            }
             hashes.push(hash);
             total += length;
             if total > limit {
@@ -197,6 +226,10 @@ impl Validator {
             .extend(listing.received.as_ref().and_then(|it| over_ratio(total, it.len() as u64)));
         hashes
     }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."))
 }
 
 pub(super) fn over_ratio(unpacked: u64, archive: u64) -> Option<Finding> {

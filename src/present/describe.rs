@@ -81,6 +81,12 @@ pub fn revision(sheet: &mut Sheet, revision: &Revision, cost: Option<Tokens>) {
     field(sheet, "Compatibility", front.compatibility.as_deref().unwrap_or_default());
     field(sheet, "Metadata", metadata.join("\n"));
     field(sheet, "Context", cost.map(tokens_by_part).unwrap_or_default());
+    let findings: Vec<String> = revision.findings.iter().map(super::findings::brief).collect();
+    field(
+        sheet,
+        if revision.findings_allowed { "Allowed" } else { "Scan" },
+        Span::styled(findings.join("\n"), theme::CAUTION),
+    );
     field(sheet, "Archive", size(revision.size_bytes));
     field(sheet, "SHA-256", revision.sha256.as_ref().map_or("", Digest::as_str));
     field(sheet, "Content digest", revision.content_digest.as_ref().map_or("", Digest::as_str));

@@ -1,19 +1,30 @@
 //! The difference between two packages.
 
-use ratatui::text::Span;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
 
-use super::{Sheet, theme};
-use crate::package::{DiffLine, FileDiff, FileInfo, FileStatus};
-use crate::text::size;
+use super::{Sheet, findings, table, theme};
+use crate::package::{Comparison, FileDiff, FileInfo, FileStatus, Marked, Stretch};
+use crate::text::{clip, size};
 
-pub fn render(sheet: &mut Sheet, diffs: &[FileDiff]) {
-    if diffs.is_empty() {
+/// From this width the two versions stand side by side. A pipe has no width, and gets one column.
+const SIDE_BY_SIDE: std::ops::Range<usize> = 120..10_000;
+
+pub fn render(sheet: &mut Sheet, comparison: &Comparison) {
+    let mut call_out = |what: &str, text: &str| {
+        sheet.push_hanging(Span::styled(format!("! {what}: "), theme::CAUTION.bold()), text)
+    };
+    comparison.new_scripts.iter().for_each(|path| call_out("new script", path));
+    for (key, value) in &comparison.new_privileges {
+        call_out("new privilege", &format!("{key} is now {}", clip(value, 300)));
+    }
+    for finding in &comparison.new_findings {
+        call_out("new finding", &findings::brief(finding));
+    }
+    if comparison.files.is_empty() {
         sheet.push(Span::styled("The content is the same.", theme::QUIET));
     }
-    for (index, FileDiff { status, lines }) in diffs.iter().enumerate() {
-        if index > 0 {
-            sheet.gap();
-        }
+    for FileDiff { status, lines } in &comparison.files {
         let (word, style, file) = match status {
             FileStatus::Added(file) => ("added ", theme::GOOD, file),
             FileStatus::Removed(file) => ("removed ", theme::BAD, file),
@@ -23,10 +34,12 @@ pub fn render(sheet: &mut Sheet, diffs: &[FileDiff]) {
             Span::styled(&file.path, theme::STRONG),
             Span::styled(mode_change(status), theme::CAUTION),
         ];
+        sheet.gap();
         sheet.push_hanging(Span::styled(word, style.bold()), Vec::from(title));
-        match lines {
-            Some(lines) => lines.iter().for_each(|line| render_line(sheet, line)),
-            None => sheet.push(Span::styled(
+        match (lines, status) {
+            (Some(lines), FileStatus::Changed { .. }) => stretches(sheet, lines),
+            (Some(lines), _) => lines.iter().for_each(|stretch| in_one_column(sheet, stretch)),
+            (None, _) => sheet.push(Span::styled(
                 format!("  binary or too large to show, {}", size(file.size)),
                 theme::QUIET,
             )),
@@ -47,14 +60,51 @@ fn mode_change(status: &FileStatus) -> &'static str {
     }
 }
 
-fn render_line(sheet: &mut Sheet, line: &DiffLine) {
-    let (sign, text, style) = match line {
-        DiffLine::Hunk(number) => {
-            return sheet.push(Span::styled(format!("@ line {number}"), theme::ACCENT));
+pub fn stretches(sheet: &mut Sheet, all: &[Stretch]) {
+    let draw = if SIDE_BY_SIDE.contains(&sheet.width()) { side_by_side } else { in_one_column };
+    all.iter().for_each(|stretch| draw(sheet, stretch));
+}
+
+fn push_marked(sheet: &mut Sheet, sign: &str, line: &Marked, style: Style) {
+    let pieces = line.iter().map(|(text, changed)| {
+        Span::styled(text, if *changed { style.patch(theme::SELECTED) } else { style })
+    });
+    sheet.push_hanging(Span::styled(sign, style), pieces.collect::<Line>());
+}
+
+fn in_one_column(sheet: &mut Sheet, stretch: &Stretch) {
+    match stretch {
+        Stretch::Hunk(number) => {
+            sheet.push(Span::styled(format!("@ line {number}"), theme::ACCENT))
         }
-        DiffLine::Same(text) => ("  ", text, theme::PLAIN),
-        DiffLine::Added(text) => ("+ ", text, theme::GOOD),
-        DiffLine::Removed(text) => ("- ", text, theme::BAD),
+        // The carriage return of a line that has not changed is no news.
+        Stretch::Same(text) => sheet.push_hanging("  ", text.trim_end_matches('\r')),
+        Stretch::Changed { removed, added } => {
+            removed.iter().for_each(|line| push_marked(sheet, "- ", line, theme::BAD));
+            added.iter().for_each(|line| push_marked(sheet, "+ ", line, theme::GOOD));
+        }
+    }
+}
+
+fn side_by_side(sheet: &mut Sheet, stretch: &Stretch) {
+    let width = (sheet.width() - 3) / 2;
+    let mut pair = |fill: &dyn Fn(&mut Sheet, &mut Sheet)| {
+        let (mut left, mut right) = (Sheet::new(width), Sheet::new(width));
+        fill(&mut left, &mut right);
+        table::beside(&[left, right]).into_iter().for_each(|row| sheet.push(row));
     };
-    sheet.push_hanging(Span::styled(sign, style), Span::styled(text, style));
+    match stretch {
+        Stretch::Hunk(_) => in_one_column(sheet, stretch),
+        Stretch::Same(_) => pair(&|left, right| {
+            [left, right].into_iter().for_each(|side| in_one_column(side, stretch))
+        }),
+        Stretch::Changed { removed, added } => {
+            for at in 0..removed.len().max(added.len()) {
+                pair(&|left, right| {
+                    removed.get(at).inspect(|line| push_marked(left, "- ", line, theme::BAD));
+                    added.get(at).inspect(|line| push_marked(right, "+ ", line, theme::GOOD));
+                });
+            }
+        }
+    }
 }

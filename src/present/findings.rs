@@ -40,6 +40,12 @@ pub fn finding(sheet: &mut Sheet, finding: &Finding, package: Option<&Path>) {
     sheet.gap();
 }
 
+/// On one line, without its source.
+pub fn brief(finding: &Finding) -> String {
+    let place = place(finding, None).map(|place| format!(" at {place}")).unwrap_or_default();
+    format!("{}{place}: {}", finding.rule, finding.message)
+}
+
 fn place(finding: &Finding, package: Option<&Path>) -> Option<String> {
     let file = match (package, &finding.file) {
         (Some(package), Some(file)) if package.ends_with(file) => package.display().to_string(),

@@ -59,12 +59,12 @@ pub(super) fn grid(rows: Vec<Vec<Line<'_>>>, width: usize) -> Vec<Line<'static>>
 
     let mut lines = Vec::new();
     for (index, row) in rows.into_iter().enumerate() {
-        let cells: Vec<_> =
-            row.into_iter().zip(&widths).map(|(cell, width)| wrapped(cell, *width)).collect();
-        for part in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
-            let parts = cells.iter().map(|cell| cell.get(part).cloned().unwrap_or_default());
-            lines.push(joined(parts, &widths, &Span::styled(" │ ", theme::QUIET)));
-        }
+        let wrapped = |(cell, width): (Line, &usize)| {
+            let mut sheet = Sheet::new(*width);
+            sheet.push(cell);
+            sheet
+        };
+        lines.extend(beside(&row.into_iter().zip(&widths).map(wrapped).collect::<Vec<_>>()));
         if index == 0 {
             let rules: Vec<String> = widths.iter().map(|width| "─".repeat(*width)).collect();
             lines.push(Span::styled(rules.join("─┼─"), theme::QUIET).into());
@@ -73,10 +73,16 @@ pub(super) fn grid(rows: Vec<Vec<Line<'_>>>, width: usize) -> Vec<Line<'static>>
     lines
 }
 
-fn wrapped(cell: Line<'_>, width: usize) -> Vec<Line<'static>> {
-    let mut sheet = Sheet::new(width);
-    sheet.push(cell);
-    without_overhang(&sheet)
+/// Sheets next to each other, with a rule between.
+pub(super) fn beside(sheets: &[Sheet]) -> Vec<Line<'static>> {
+    let (widths, cells): (Vec<_>, Vec<_>) =
+        sheets.iter().map(|sheet| (sheet.width(), without_overhang(sheet))).unzip();
+    let row = |part| {
+        let parts =
+            cells.iter().map(|cell: &Vec<Line>| cell.get(part).cloned().unwrap_or_default());
+        joined(parts, &widths, &Span::styled(" │ ", theme::QUIET))
+    };
+    (0..cells.iter().map(Vec::len).max().unwrap_or(0)).map(row).collect()
 }
 
 fn without_overhang(sheet: &Sheet) -> Vec<Line<'static>> {

@@ -89,6 +89,31 @@ impl Service {
 }
 
 impl About {
+    /// The options that lead a command to this registry and scope, each after a space.
+    pub fn options(&self) -> String {
+        let usual = Scope::default();
+        let has_scope = matches!(self.service, Service::Embedded | Service::Server);
+        let options = [
+            ("registry", &*self.address, !matches!(&*self.address, "" | "embedded")),
+            (
+                "project",
+                self.scope.project.as_str(),
+                has_scope && self.scope.project != usual.project,
+            ),
+            (
+                "location",
+                self.scope.location.as_str(),
+                has_scope && self.scope.location != usual.location,
+            ),
+        ];
+        let needed = options.into_iter().filter(|(.., is_needed)| *is_needed);
+        needed
+            .map(|(name, value, _)| {
+                format!(" --{name} {}", shlex::try_quote(value).unwrap_or_default())
+            })
+            .collect()
+    }
+
     pub fn require_writable(&self) -> Result<()> {
         if self.read_only {
             let error = Error::new(Code::PermissionDenied, "the registry is open read-only");

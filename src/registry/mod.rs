@@ -13,7 +13,9 @@ pub use about::{About, Feature, Service};
 pub use access::{Access, NewToken};
 pub use agents::{AgentEdit, Agents};
 use async_trait::async_trait;
-pub use requests::{Change, Changes, Download, Page, Paging, Purpose, Request, Upload, every_page};
+pub use requests::{
+    Change, Changes, Download, OnFindings, Page, Paging, Purpose, Request, Upload, every_page,
+};
 pub use search::{Found, Query, Ranking};
 
 use crate::model::{

@@ -62,6 +62,16 @@ impl Change {
         }
     }
 
+    /// The edit that it makes or that goes with it.
+    pub fn edit(&self) -> Option<&Edit> {
+        match self {
+            Self::Upload(Upload { metadata: edit, .. }) | Self::Create(edit) | Self::Edit(edit) => {
+                Some(edit)
+            }
+            _ => None,
+        }
+    }
+
     pub fn verb(&self) -> Verb {
         match self {
             Self::Upload(Upload { must_exist: None, .. }) => Verb::Upload,
@@ -92,6 +102,19 @@ pub struct Upload {
     pub must_exist: Option<bool>,
     /// Add a revision even if the newest has this content.
     pub always_revise: bool,
+    pub findings: OnFindings,
+}
+
+/// What becomes of an upload in which the scan finds an error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum OnFindings {
+    /// It is stored, and the skill's policy decides whether it can be served.
+    #[default]
+    Store,
+    /// It is exempt. That takes the admin role on the project.
+    Allow,
+    /// If it could not be served, the operation fails.
+    Fail,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

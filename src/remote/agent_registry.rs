@@ -202,7 +202,7 @@ impl Registry for AgentRegistry {
             Some(revision) => Some(self.revision(id, revision).await?),
             None => None,
         };
-        serve(&skill.summary(), revision.as_ref()).map_err(|refusal| match purpose {
+        serve(&skill, revision.as_ref()).map_err(|refusal| match purpose {
             Purpose::Serve => refusal,
             Purpose::Inspect => {
                 self.about.service.lacks(Feature::Inspecting).with_hint(refusal.message)

@@ -99,8 +99,10 @@ impl SkillRegistry {
     ) -> Result<(Option<operation::Operation>, Effect)> {
         // The service takes these two from the request, and not from the front matter.
         let archive = upload.archive.clone();
-        let package =
-            blocking(move || Validator::default().archive(archive).into_package()).await?;
+        let package = blocking(move || {
+            Validator::default().allowing_findings(true).archive(archive).into_package()
+        })
+        .await?;
         let (front, mut edit) = (package.front_matter(), upload.metadata.clone());
         let payload = Some(Base64(upload.archive.clone()));
         let Some(before) = before else {

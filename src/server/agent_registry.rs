@@ -36,6 +36,7 @@ async fn route_others(call: &mut Call<'_>, target: Target<'_>) -> Reply {
         (method @ ("GET" | "POST"), ["skills"], "search") => {
             super::search::skills(call, method).await
         }
+        (_, ["findings", ..], _) => super::findings::route(call, target).await,
         (_, ["agents" | "services" | "bindings", ..], _) => {
             super::agents::route(call, target).await
         }

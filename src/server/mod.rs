@@ -5,6 +5,7 @@ mod agent_registry;
 mod agents;
 mod call;
 mod connections;
+mod findings;
 mod observe;
 mod operations;
 mod reply;

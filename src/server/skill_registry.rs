@@ -7,7 +7,7 @@ use super::call::{Call, Target, WITH_ARCHIVE};
 use super::no_method;
 use super::reply::{self, Reply};
 use crate::model::{self, Code, Error, Filter, Result, SkillId};
-use crate::registry::{Change, Download, Purpose, Registry, Upload};
+use crate::registry::{Change, Download, OnFindings, Purpose, Registry, Upload};
 use crate::wire::skill_registry::{Revision, Skill, users_id};
 use crate::wire::{required, write_list};
 
@@ -64,7 +64,13 @@ async fn route_others(call: &mut Call<'_>, target: Target<'_>) -> Reply {
 }
 
 fn serving(must_exist: bool) -> Upload {
-    Upload { serve: true, always_revise: true, must_exist: Some(must_exist), ..Upload::default() }
+    Upload {
+        serve: true,
+        findings: OnFindings::Fail,
+        always_revise: true,
+        must_exist: Some(must_exist),
+        ..Upload::default()
+    }
 }
 
 /// A first-party skill's own ID wins, so that no user's skill can pass for it.

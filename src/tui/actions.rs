@@ -10,11 +10,13 @@ use super::dialogs::path::PathPrompt;
 use super::dialogs::path::typed_path;
 use super::dialogs::prompt::Prompt;
 use super::dialogs::states::States;
+use super::dialogs::switch::Switch;
 use super::effects::{Effect, Task};
 use super::keys::Command;
+use super::local::LocalTask;
 use super::views::View;
 use crate::model::lifecycle::{permit, serve};
-use crate::model::{Action, Edit, Effect as Did, Error, Outcome, Result, Revision, Summary};
+use crate::model::{Action, Edit, Effect as Did, Error, Outcome, Result, Revision, Skill, Summary};
 use crate::present::change;
 use crate::registry::{Change, Feature};
 use crate::text::count;
@@ -41,6 +43,13 @@ impl App {
         self.catalogue.selected().ok_or_else(|| Error::refused("no skill is selected"))
     }
 
+    fn whole_skill(&self) -> Result<&Skill> {
+        let missing = || {
+            self.detail.error().cloned().unwrap_or_else(|| Error::refused("no skill is selected"))
+        };
+        self.detail.get().map(|detail| &detail.skill).ok_or_else(missing)
+    }
+
     fn one_revision(&self) -> Result<&Revision> {
         self.one_skill()?;
         self.selected_revision().ok_or_else(|| Error::refused("no revision is selected"))
@@ -57,6 +66,7 @@ impl App {
                     let error = Error::refused(format!("{id} is already the default"));
                     return Err(error.with_hint("select another one under Revisions"));
                 }
+                self.whole_skill()?.require_usable(self.one_revision()?)?;
                 Change::Edit(Edit::make_default(id.clone()))
             }
             Command::Delete => match self.focus {
@@ -93,7 +103,13 @@ impl App {
                 Err(Error::refused("there is no model to get"))
             }
             _ if self.view == View::Agents => self.check_agents(command),
+            _ if self.view == View::Workspace => self.check_workspace(command),
             _ if self.view != View::Registry => Ok(()),
+            Command::EditText => {
+                self.about.require_writable().and(permit(self.one_skill()?, Action::Edit))?;
+                self.one_revision().map(drop)
+            }
+            Command::CopyInstall => self.one_revision().map(drop),
             Command::Upload => self.about.require_writable(),
             Command::MoveTo(_)
             | Command::RollBack
@@ -110,7 +126,7 @@ impl App {
                 any(self.candidates(&change), &|skill| offer(skill, change.action()))
             }
             Command::Download if self.catalogue.marks.is_empty() => {
-                serve(self.one_skill()?, self.selected_revision())
+                serve(self.whole_skill()?, self.selected_revision())
             }
             Command::Copy | Command::Mark => self.one_skill().map(drop),
             Command::NextMatch | Command::PreviousMatch if self.preview.matches.is_empty() => {
@@ -140,25 +156,43 @@ impl App {
 
     fn dialog_for(&mut self, command: Command) -> Result<Option<Dialog>> {
         let marked = !self.catalogue.marks.is_empty();
-        let detail = self.detail.get().ok_or_else(|| {
-            self.detail.error().cloned().unwrap_or_else(|| Error::refused("no skill is selected"))
-        });
+
         Ok(Some(match command {
             Command::Upload => Dialog::Path(PathPrompt::new(&self.last_path)),
             Command::States => Dialog::States(States::new(self)),
             Command::Edit if marked => {
                 Dialog::Form(Form::for_many(self.targets(&self.change_for(command)?).skills))
             }
-            Command::Edit => Dialog::Form(Form::for_one(&detail?.skill)),
+            Command::Edit => Dialog::Form(Form::for_one(self.whole_skill()?)),
             Command::Download => Dialog::Prompt(self.download_prompt()?),
             Command::Copy => {
-                let urn = detail?.skill.urn(&self.about.scope);
+                let urn = self.whole_skill()?.urn(&self.about.scope);
                 self.copy(urn);
+                return Ok(None);
+            }
+            Command::CopyInstall => {
+                let (skill, revision) = (&self.one_skill()?.id, &self.one_revision()?.id);
+                self.copy(format!("skillreg install {skill}@{revision}{}", self.about.options()));
+                return Ok(None);
+            }
+            Command::EditText => {
+                let task = LocalTask::OpenRevision(
+                    Box::new(self.whole_skill()?.clone()),
+                    self.one_revision()?.id.clone(),
+                );
+                self.start("Opening", 1, Task::Local(task));
                 return Ok(None);
             }
             _ => {
                 let change = self.change_for(command)?;
-                Dialog::Confirm(Confirm::new(self.targets(&change), change, &self.unsent_reason))
+                let targets = self.targets(&change);
+                if let [skill] = &targets.skills[..]
+                    && let Some(switch) = Switch::of(skill, &change)
+                {
+                    self.start("Comparing", 1, Task::Compare(Box::new(switch)));
+                    return Ok(None);
+                }
+                Dialog::Confirm(Confirm::new(targets, change, &self.unsent_reason))
             }
         }))
     }

@@ -22,7 +22,9 @@ use super::views::View;
 use super::views::activity::Activity;
 use super::views::agents::Agents;
 use super::views::search::Finder;
+use super::views::workspace::Workspace;
 use crate::model::{Code, Error, Etag, Result, Revision, RevisionId, SkillId, Summary};
+use crate::package::SKILL_MD;
 use crate::registry::{About, Changes, Feature, Page};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +60,7 @@ pub struct App {
     pub(super) colour: bool,
     pub(super) keys: Keymap,
     pub(super) view: View,
+    pub(super) workspace: Workspace,
     pub(super) finder: Finder,
     pub(super) agents: Agents,
     pub(super) activity: Activity,
@@ -91,15 +94,20 @@ pub struct App {
 }
 
 impl App {
-    /// The first message to send is the window's size.
-    pub fn new(about: About, now: Timestamp, colour: bool, upload: Option<PathBuf>) -> Self {
-        let mut app = Self {
+    /// `start` is where the workspace is, if it is to be shown first. The first message to send is
+    /// the window's size.
+    pub fn new(about: About, now: Timestamp, colour: bool, start: Option<PathBuf>) -> Self {
+        let view = if start.is_some() { View::Workspace } else { View::Registry };
+        let root = std::path::absolute(start.unwrap_or_else(|| ".".into())).unwrap_or_default();
+        let root = if root.ends_with(SKILL_MD) { root.parent().unwrap_or(&root) } else { &root };
+        Self {
             about,
             now,
             area: Rect::ZERO,
             colour,
             keys: Keymap::default(),
-            view: View::Registry,
+            view,
+            workspace: Workspace::at(root.components().collect()),
             finder: Finder::default(),
             agents: Agents::default(),
             activity: Activity::default(),
@@ -124,15 +132,14 @@ impl App {
             typed_ahead: VecDeque::new(),
             feed: Feed { due: true, ..Feed::default() },
             dirty: true,
-        };
-        upload.inspect(|path| app.review(&path.to_string_lossy()));
-        app
+        }
     }
 
     /// Starts again on another registry. Keys that were typed ahead go to that one.
     pub fn switch_to(&mut self, about: About) {
         let old = std::mem::replace(self, Self::new(about, self.now, self.colour, None));
         (self.last_path, self.typed_ahead, self.keys) = (old.last_path, old.typed_ahead, old.keys);
+        self.workspace = Workspace::at(old.workspace.root);
     }
 
     pub fn with_keys(self, keys: Keymap) -> Self {
@@ -167,7 +174,9 @@ impl App {
     pub fn is_loading(&self) -> bool {
         let is_blank =
             self.catalogue.total() == 0 && !self.catalogue.complete && self.trouble.is_none();
-        is_blank || self.view_is_loading() || self.detail.is_pending() || self.preview.is_pending()
+        let lacks_skill = is_blank || self.detail.is_pending() || self.preview.is_pending();
+        self.view_is_loading()
+            || (lacks_skill && matches!(self.view, View::Registry | View::Search))
     }
 
     pub fn shows_spinner(&self) -> bool {
@@ -196,7 +205,13 @@ impl App {
             }
             Message::Input(Event::Paste(text)) => self.queue(Typed::Paste(text)),
             Message::Input(_) => {}
-            Message::Tick(now) => (self.now, self.feed.due) = (now, true),
+            Message::Tick(now) => {
+                (self.now, self.feed.due) = (now, true);
+                self.keep_draft();
+            }
+            Message::Local(message) => self.receive_local(message),
+            Message::Compared(switch, comparison) => self.compared(*switch, comparison),
+            Message::TextEdited(result) => self.text_edited(result),
             Message::Spin => self.spins += 1,
             Message::Loaded(result) => self.fed(result, Self::loaded),
             Message::Polled(result) => self.fed(result, Self::polled),
@@ -294,6 +309,7 @@ impl App {
     /// As `refresh`, and a service with no change feed is read again.
     pub(super) fn reload(&mut self) {
         self.refresh();
+        self.workspace.look_again();
         if !self.about.service.has(Feature::History) && self.catalogue.complete {
             self.feed.sequence = 0;
         }
@@ -360,7 +376,8 @@ impl App {
             Typed::Key(key) => self.keys.lookup(&[Context::Anywhere], *key),
             Typed::Paste(_) => None,
         };
-        match urgent {
+        // The editor has its own use for those keys.
+        match urgent.filter(|command| self.command_for(&typed) == Some(*command)) {
             Some(command) => self.execute(command),
             None => self.typed_ahead.push_back(typed),
         }

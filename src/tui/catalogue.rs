@@ -25,6 +25,8 @@ pub struct Catalogue {
     pub marks: HashSet<SkillId>,
     /// The last page has arrived.
     pub complete: bool,
+    /// Rises with every change.
+    pub version: u64,
 }
 
 impl Catalogue {
@@ -83,6 +85,7 @@ impl Catalogue {
                 (Ok(_), Some(_)) | (Err(_), None) => {}
             }
         }
+        self.version += 1;
         self.count_publishers();
         self.sift(false);
         selected.inspect(|id| _ = self.select(id));

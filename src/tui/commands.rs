@@ -32,6 +32,7 @@ impl App {
             | Command::Switch
             | Command::Show(_) => false,
             Command::Move(_) | Command::Next if self.view == View::Search => false,
+            _ if self.view == View::Workspace => self.workspace_lacks_data_for(command),
             _ if self.view != View::Registry => self.view_is_loading(),
             Command::Move(_) | Command::Search | Command::Mark if self.focus == Pane::Skills => {
                 false

@@ -9,7 +9,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
 use super::dialogs::path::{self, Suggestion};
-use super::dialogs::review::{self, Checked};
+use super::dialogs::review::{self, Checked, Source};
+use super::dialogs::switch::Switch;
+use super::local::{LocalMessage, LocalTask};
 use super::pages::{self, Detail, Order};
 use super::preview::Page as PreviewPage;
 use super::views::{activity, search};
@@ -18,11 +20,12 @@ use crate::connect::{Connection, Remotes};
 use crate::model::{
     Agent, AgentId, AgentOperation, Etag, Outcome, Result, RevisionId, SkillId, Summary,
 };
-use crate::package::Contents;
+use crate::package::{Comparison, Contents};
 use crate::present::Sheet;
 use crate::registry::{
     Changes, Page, Paging, Purpose, Query, Registry, Request, SharedRegistry, every_page,
 };
+use crate::workflow::editing::Manuscript;
 use crate::workflow::publish::{self, Item, Options};
 use crate::workflow::{self, Results, inspect, save, search_both};
 
@@ -36,6 +39,10 @@ pub struct World {
     pub registry: SharedRegistry,
     /// As it was at the start.
     pub connection: Connection,
+    /// Where unsaved text is kept.
+    pub drafts: PathBuf,
+    /// The user's home folder, which has agents' folders in it.
+    pub home: Option<PathBuf>,
 }
 
 pub enum Effect {
@@ -43,8 +50,14 @@ pub enum Effect {
     /// Use this registry from now on.
     Switch(SharedRegistry),
     Copy(String),
-    /// Hands the terminal to the user's editor, at a line of a file.
+    /// Hands the terminal to the user's editor, at a line of a SKILL.md or of a skill's folder.
     EditFile(PathBuf, usize),
+    /// The same, for the file of a manuscript.
+    EditManuscript(Arc<Manuscript>),
+    /// The same, for text that is not saved. It comes back as a message.
+    EditText(Arc<Manuscript>, String, usize),
+    /// Report changes in these folders too.
+    Watch(Vec<PathBuf>),
     Suspend,
     Quit,
 }
@@ -69,11 +82,10 @@ pub enum Task {
     ListActivity(activity::Wanted),
     Suggest(String),
     /// Validates a path for the review with this number.
-    Check(u64, PathBuf),
-    Send {
-        items: Vec<Item>,
-        serve: bool,
-    },
+    Check(u64, Box<Source>),
+    Send(Vec<Item>, Box<Options>),
+    Compare(Box<Switch>),
+    Local(LocalTask),
     Apply(Vec<Request>),
     Download(Vec<(SkillId, Option<RevisionId>, PathBuf)>),
 }
@@ -106,13 +118,16 @@ pub enum Message {
     Sent(Vec<Item>, Result<()>),
     Applied(Vec<Result<Outcome>>),
     Downloaded(Vec<Result<PathBuf>>),
-    Edited(Result<()>),
+    Compared(Box<Switch>, Result<Comparison>),
+    Local(LocalMessage),
+    Edited(Result<Option<Box<Source>>>),
+    TextEdited(Result<String>),
 }
 
 impl Task {
     /// Does the work, and calls `report` with each message that comes of it.
     pub async fn run(self, world: World, report: impl Fn(Message) + Send + Sync) {
-        let World { registry: shared, connection } = world;
+        let World { registry: shared, connection, .. } = world.clone();
         let registry = &*shared;
         let progressed = || report(Message::Progressed);
         let message = match self {
@@ -165,11 +180,19 @@ impl Task {
             Self::Suggest(text) => {
                 Message::Suggested(text.clone(), blocking(move || path::suggest(&text)).await)
             }
-            Self::Check(number, path) => {
-                Message::Checked(number, review::check(shared.clone(), path).await)
+            Self::Local(task) => match task.run(world, &report).await {
+                Some(message) => Message::Local(message),
+                None => return,
+            },
+            Self::Compare(switch) => {
+                let comparison = switch.compare(registry).await;
+                Message::Compared(switch, comparison)
             }
-            Self::Send { items, serve } => {
-                let options = Arc::new(Options { serve, as_planned: true, ..Options::default() });
+            Self::Check(number, source) => {
+                Message::Checked(number, review::check(shared.clone(), *source).await)
+            }
+            Self::Send(items, options) => {
+                let options = Arc::new(*options);
                 let mut sent = Vec::new();
                 let sending =
                     publish::send(shared.clone(), stream::iter(items).map(Ok).boxed(), options);

@@ -12,21 +12,31 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
 use super::app::App;
+use super::dialogs::review::Source;
 use super::effects::{Effect, Message, World};
 use super::keys::Keymap;
+use super::local::LocalMessage;
 use super::terminal::{self, Batch, Screen};
+use super::watch::watch;
 use crate::connect::{Connection, Home};
 use crate::model::{Error, Result};
+use crate::package::skill_md_in;
 
 /// A frame waits this long for the data that it should show, so that "Loading" does not flicker.
 const FRAME_PATIENCE: Duration = Duration::from_millis(6);
 const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(30);
 
-/// Runs the interface until the user quits. With `upload`, it starts by reviewing that path.
-pub async fn run(connection: Connection, upload: Option<PathBuf>) -> Result<()> {
-    let keys = Home::find().map_or(Ok(Keymap::default()), |home| Keymap::from_settings(&home))?;
-    let mut world = World { registry: connection.open().await?, connection };
-    let ended = drive(&mut world, keys, upload).await;
+/// Runs the interface until the user quits. With `start`, it opens on the workspace there.
+pub async fn run(connection: Connection, start: Option<PathBuf>) -> Result<()> {
+    let home = Home::find()?;
+    let keys = Keymap::from_settings(&home)?;
+    let (registry, drafts) = (connection.open().await?, home.data.join("drafts"));
+    let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let mut app =
+        App::new(registry.about().clone(), Timestamp::now(), colour, start).with_keys(keys);
+    let mut world = World { registry, connection, drafts, home: std::env::home_dir() };
+    let ended = drive(&mut app, &mut world).await;
+    app.unsaved().map_or(Ok(()), |(manuscript, text)| manuscript.keep_draft(Some(&text)))?;
     let registry = world.registry;
     // A task that is stuck on the database must not keep the user waiting.
     let _ = tokio::time::timeout(Duration::from_secs(1), registry.close()).await;
@@ -37,10 +47,7 @@ fn window_size() -> io::Result<Message> {
     crossterm::terminal::size().map(|(width, height)| Message::Input(Event::Resize(width, height)))
 }
 
-async fn drive(world: &mut World, keys: Keymap, upload: Option<PathBuf>) -> io::Result<()> {
-    let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut app =
-        App::new(world.registry.about().clone(), Timestamp::now(), colour, upload).with_keys(keys);
+async fn drive(app: &mut App, world: &mut World) -> io::Result<()> {
     let mut stop = pin!(crate::stop_signal()?);
     let mut screen = Screen::open()?;
     let mut input = terminal::read_input();
@@ -53,7 +60,7 @@ async fn drive(world: &mut World, keys: Keymap, upload: Option<PathBuf>) -> io::
     }
 
     let mut inbox = VecDeque::from([window_size()?]);
-    let mut batch: Option<Batch> = None;
+    let (mut batch, mut watcher): (Option<Batch>, _) = (None, None);
     let mut frame_due = Some(Instant::now() + FIRST_FRAME_PATIENCE);
     loop {
         while let Some(message) = inbox.pop_front() {
@@ -67,21 +74,25 @@ async fn drive(world: &mut World, keys: Keymap, upload: Option<PathBuf>) -> io::
                     }
                     Effect::Copy(text) => screen.copy(&text)?,
                     // A key that was typed ahead comes with no batch, and starts no editor.
-                    Effect::EditFile(file, line) => {
-                        let edited = batch
-                            .as_ref()
-                            .map(|batch| screen.edit(batch, &file, line))
-                            .transpose()?;
+                    Effect::EditFile(..) | Effect::EditManuscript(_) | Effect::EditText(..) => {
                         inbox.extend(
-                            edited.map(Message::Edited).into_iter().chain([window_size()?]),
+                            batch.as_ref().and_then(|batch| edit(effect, &mut screen, batch)),
                         );
+                        inbox.push_back(window_size()?);
+                    }
+                    Effect::Watch(folders) => {
+                        let sender = sender.clone();
+                        let changed = move |paths| {
+                            drop(sender.send(Message::Local(LocalMessage::FilesChanged(paths))))
+                        };
+                        let _ = watcher.get_or_insert_with(|| watch(changed)).send(folders);
                     }
                     Effect::Suspend => {
                         inbox.push_back(screen.suspend().and_then(|()| window_size())?)
                     }
                     // With a new channel, no answer from the old registry reaches the new screen.
                     Effect::Switch(registry) => {
-                        world.registry = registry;
+                        (world.registry, watcher) = (registry, None);
                         (sender, results) = mpsc::unbounded_channel();
                         inbox.retain(|message| matches!(message, Message::Input(_)));
                         app.switch_to(world.registry.about().clone());
@@ -97,7 +108,7 @@ async fn drive(world: &mut World, keys: Keymap, upload: Option<PathBuf>) -> io::
             frame_due.get_or_insert_with(|| Instant::now() + FRAME_PATIENCE);
         }
         if frame_due.take_if(|due| !app.is_loading() || *due <= Instant::now()).is_some() {
-            screen.draw(&app)?;
+            screen.draw(app)?;
         }
         tokio::select! {
             read = input.recv() => {
@@ -114,4 +125,24 @@ async fn drive(world: &mut World, keys: Keymap, upload: Option<PathBuf>) -> io::
             () = &mut stop => return Ok(()),
         }
     }
+}
+
+/// Lends the terminal to `$EDITOR`, for an effect that asks for that.
+fn edit(effect: Effect, screen: &mut Screen, paused: &Batch) -> Option<Message> {
+    Some(match effect {
+        Effect::EditFile(path, line) => {
+            let file = skill_md_in(&path).ok_or_else(|| {
+                Error::refused(format!("{} has no SKILL.md to open", path.display()))
+            });
+            Message::Edited(file.and_then(|file| screen.edit(paused, &file, line)).map(|()| None))
+        }
+        Effect::EditManuscript(manuscript) => {
+            let edited = screen.edit(paused, &manuscript.file, 1).and_then(|()| manuscript.pack());
+            Message::Edited(edited.map(|()| Source::of_revision(&manuscript).map(Box::new)))
+        }
+        Effect::EditText(manuscript, text, line) => Message::TextEdited(
+            manuscript.edit_elsewhere(&text, |file| screen.edit(paused, file, line)),
+        ),
+        _ => return None,
+    })
 }

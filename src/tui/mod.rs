@@ -15,14 +15,17 @@ mod effects;
 mod event_loop;
 mod field;
 mod keys;
+mod local;
 mod pages;
 mod preview;
 mod slot;
 mod terminal;
 mod view;
 mod views;
+mod watch;
 
 pub use app::App;
 pub use effects::{Effect, Message, Task, World};
 pub use event_loop::run;
 pub use keys::{Keymap, reference as key_reference};
+pub use local::LocalMessage;

@@ -87,6 +87,7 @@ fn compose(
             contents
                 .iter()
                 .flat_map(|it| &it.findings)
+                .filter(|it| !it.rule.is_of_scan())
                 .for_each(|it| findings::finding(&mut sheet, it, None));
         }
         (_, None) => sheet.push(Span::styled("This skill has no revisions.", theme::QUIET)),
@@ -103,7 +104,7 @@ fn compose(
             Some((base, (id, role))) => {
                 sheet.heading(&format!("From {id}, {role}, to {}", revision.id));
                 sheet.gap();
-                diff::render(&mut sheet, &package::diff(base, contents)?);
+                diff::render(&mut sheet, &package::compare(base, contents)?);
             }
             None => sheet
                 .push(Span::styled("There is no other revision to compare with.", theme::QUIET)),
@@ -123,7 +124,9 @@ fn skill_page(sheet: &mut Sheet, skill: &Skill, revision: &Revision, contents: &
         front.license.clone().unwrap_or_default(),
         count(contents.files.len(), "file"),
         describe::tokens(contents.document.tokens),
-        findings::tally(&contents.findings),
+        findings::tally(
+            contents.findings.iter().filter(|it| !it.rule.is_of_scan()).chain(&revision.findings),
+        ),
     ];
     let facts: Vec<String> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
     sheet.push_text(&facts.join(" · "), theme::QUIET);

@@ -76,8 +76,9 @@ impl Screen {
     }
 
     /// Taking the batch that asked for this proves that the input thread is not reading.
-    pub fn edit(&mut self, _paused: &Batch, file: &Path, line: usize) -> io::Result<Result<()>> {
+    pub fn edit(&mut self, _paused: &Batch, file: &Path, line: usize) -> Result<()> {
         self.lend(|| run_editor(file, line))
+            .map_err(|cause| Error::unable("use the terminal", cause))?
     }
 }
 

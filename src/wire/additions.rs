@@ -11,7 +11,7 @@ use crate::model::{
     self, Edit, Effect, Etag, Fields, HistoryEntry, Labels, PublisherId, Result, RevisionId, Role,
     Scope, Secret, SkillId, State, Subject,
 };
-use crate::registry::{self, Download, Upload};
+use crate::registry::{self, Download, OnFindings, Upload};
 
 message! {
     /// The body of `:publish`.
@@ -21,6 +21,7 @@ message! {
         serve: bool,
         must_exist: bool,
         always_revise: bool,
+        allow_findings: bool,
         display_name: String,
         description: String,
         labels: Labels,
@@ -35,6 +36,7 @@ impl Publish {
             serve: unless_default(upload.serve),
             must_exist: upload.must_exist,
             always_revise: unless_default(upload.always_revise),
+            allow_findings: unless_default(upload.findings == OnFindings::Allow),
             display_name: upload.metadata.display_name,
             description: upload.metadata.description,
             labels: unless_default(upload.metadata.set_labels),
@@ -52,6 +54,11 @@ impl Publish {
             always_revise: self.always_revise.unwrap_or_default(),
             metadata: Edit { display_name, description, set_labels, ..Edit::default() },
             provenance: None,
+            findings: if self.allow_findings == Some(true) {
+                OnFindings::Allow
+            } else {
+                OnFindings::Store
+            },
         })
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::findings::{ScanResult, ScanningConfig};
 use super::{Base64, Int64, Word, last_segment, message, required, unless_default};
 use crate::model::{
     self, Caption, Digest, Edit, Error, Etag, Labels, Provenance, Result, RevisionId,
@@ -41,10 +42,10 @@ message! {
         custom_description: bool,
         earlier_default_revisions: Vec<RevisionId>,
         held: bool,
+        default_revision_finding_count: usize,
+        default_revision_is_flagged: bool,
     }
 }
-
-message!(ScanningConfig { policy: Word });
 
 message! {
     Frontmatter {
@@ -71,19 +72,12 @@ message! {
         // Our additions.
         content_digest: Digest,
         author: String,
+        scan_findings: Vec<model::Finding>,
+        findings_allowed: bool,
     }
 }
 
 message!(ArchiveUploadSource { archive_content: Base64 });
-
-message! {
-    ScanResult {
-        scan_state: Word,
-        scan_time: Timestamp,
-        error_message: String,
-        findings: Vec<String>,
-    }
-}
 
 message! {
     Publisher {
@@ -141,7 +135,7 @@ impl Skill {
                 .as_ref()
                 .map(|id| revision_name(scope, &skill.id, id)),
             frontmatter: skill.front_matter.as_ref().map(Frontmatter::of),
-            scanning_config: None,
+            scanning_config: Some(ScanningConfig::of(skill.scanning)),
             initial_revision: None,
             create_time: Some(skill.create_time),
             update_time: Some(skill.update_time),
@@ -152,6 +146,8 @@ impl Skill {
             custom_description: unless_default(skill.description.custom),
             earlier_default_revisions: unless_default(skill.earlier_defaults.clone()),
             held: unless_default(skill.held),
+            default_revision_finding_count: unless_default(skill.default_findings.0),
+            default_revision_is_flagged: unless_default(skill.default_findings.1),
         }
     }
 
@@ -198,6 +194,12 @@ impl Skill {
                 .map(|it| last_segment(&it).parse())
                 .transpose()?,
             front_matter,
+            scanning: ScanningConfig::read(self.scanning_config.as_ref())
+                .unwrap_or(model::ScanPolicy::Blocking),
+            default_findings: (
+                self.default_revision_finding_count.unwrap_or(0),
+                self.default_revision_is_flagged.unwrap_or(false),
+            ),
             earlier_defaults: self.earlier_default_revisions.unwrap_or_default(),
             // Google does not say why an older revision is served, so it may be someone's decision.
             held: self.held.unwrap_or(!is_ours && !draft),
@@ -220,6 +222,7 @@ impl Skill {
             default_revision: edit.default_revision.as_ref().map(default),
             labels: unless_default(edit.set_labels.clone()),
             deprecation_reason: edit.deprecation_reason.clone(),
+            scanning_config: edit.scanning.map(ScanningConfig::of),
             ..Self::default()
         };
         let mut mask = body.present();
@@ -274,7 +277,9 @@ impl Skill {
                         Some(self.asked_default(id).map_err(|it| it.in_field("defaultRevision"))?)
                 }
                 ("labels", key) => ask_for_labels(&mut edit, self.labels.as_ref(), key)?,
-                ("scanningConfig", None | Some("policy")) => {}
+                ("scanningConfig", None | Some("policy")) => {
+                    edit.scanning = Some(ScanningConfig::read(self.scanning_config.as_ref())?)
+                }
                 ("name" | "type" | "etag", None) => {}
                 _ => return Err(unwritable(&path)),
             }
@@ -344,6 +349,9 @@ impl Revision {
             create_time: Some(revision.create_time),
             content_digest: revision.content_digest.clone(),
             author: Some(revision.author.clone()),
+            scan_result: Some(ScanResult::of(revision, scope, skill)),
+            scan_findings: unless_default(revision.findings.clone()),
+            findings_allowed: unless_default(revision.findings_allowed),
             ..Self::default()
         }
     }
@@ -389,6 +397,8 @@ impl Revision {
             size_bytes: self.size_bytes.map_or(0, |size| size.0.unsigned_abs()),
             content_digest: self.content_digest,
             author: self.author.unwrap_or_default(),
+            findings: self.scan_findings.unwrap_or_default(),
+            findings_allowed: self.findings_allowed.unwrap_or_default(),
             front_matter: self.frontmatter.unwrap_or_default().read()?,
             create_time: self.create_time.unwrap_or_default(),
         })

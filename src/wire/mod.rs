@@ -3,6 +3,7 @@
 pub mod additions;
 pub mod agent_registry;
 pub mod agents;
+pub mod findings;
 mod json;
 pub mod operation;
 pub mod policy;

@@ -196,6 +196,8 @@ impl Revision {
             size_bytes: archive.as_ref().map_or(0, |it| it.len() as u64),
             content_digest: None,
             author: String::new(),
+            findings: Vec::new(),
+            findings_allowed: false,
             front_matter: skill.front_matter(id)?,
             create_time: self.create_time.unwrap_or_default(),
         };

@@ -3,7 +3,9 @@
 use crate::model::{
     Code, Edit, Effect, Error, Result, Revision, RevisionId, Skill, SkillId, State,
 };
-use crate::registry::{Change, Feature, Purpose, Registry, Request, Service, Upload, every_page};
+use crate::registry::{
+    Change, Feature, OnFindings, Purpose, Registry, Request, Service, Upload, every_page,
+};
 
 pub struct Copied {
     /// `Created`, `Revised`, `Updated` or `Unchanged`.
@@ -106,6 +108,11 @@ impl Copy<'_> {
                 revision: Some(revision.id.clone()).filter(|id| self.accepts(id)),
                 provenance: self.skill.provenance.clone(),
                 always_revise: true,
+                findings: if revision.findings_allowed {
+                    OnFindings::Allow
+                } else {
+                    OnFindings::Store
+                },
                 ..Upload::default()
             };
             placed.extend(
@@ -125,8 +132,10 @@ impl Copy<'_> {
         }
         let archive =
             self.from.download(&self.skill.id, Some(&here.id), Purpose::Inspect).await?.archive;
-        let package =
-            crate::blocking(|| crate::package::Validator::default().archive(archive).package).await;
+        let package = crate::blocking(|| {
+            crate::package::Validator::default().allowing_findings(true).archive(archive).package
+        })
+        .await;
         Ok(package.as_ref().map(|it| it.content_digest()) == there.content_digest.as_ref())
     }
 
@@ -173,6 +182,9 @@ impl Copy<'_> {
         let mut edit = Edit {
             display_name: caption(&skill.display_name, &there.display_name),
             description: caption(&skill.description, &there.description),
+            scanning: Some(skill.scanning).filter(|it| {
+                *it > there.scanning && self.to.about().service != Service::SkillRegistry
+            }),
             ..Edit::default()
         };
         if self.keeps(Feature::Labels, !skill.labels.is_empty()) {

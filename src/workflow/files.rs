@@ -25,10 +25,15 @@ pub fn save(path: &Path, bytes: &[u8], replace: bool) -> Result<()> {
         if replace && path.metadata().is_ok_and(|it| !it.is_file()) {
             return std::fs::write(path, bytes);
         }
+        // A link stays a link, and a file keeps its permissions.
+        let path = &path.canonicalize().ok().filter(|_| replace).unwrap_or_else(|| path.to_owned());
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut file = builder.tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
         if replace { file.persist(path) } else { file.persist_noclobber(path) }?;

@@ -1,11 +1,14 @@
 //! Jobs of several steps over a `Registry`, shared by the commands and the screens.
 
 mod agents;
+pub mod authoring;
 pub mod copy;
+pub mod editing;
 mod files;
 pub mod model;
 pub mod publish;
 mod resolve;
+pub mod workspace;
 
 pub use agents::{Results, add_agent, search_both};
 pub use files::{inspect, save};

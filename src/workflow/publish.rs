@@ -13,7 +13,7 @@ use crate::model::{
     RevisionId, Rule, Skill, SkillId, SkillName,
 };
 use crate::package::{Report, Validator};
-use crate::registry::{Change, Paging, Registry, Request, SharedRegistry, Upload};
+use crate::registry::{Change, OnFindings, Paging, Registry, Request, SharedRegistry, Upload};
 use crate::{blocking, spawned};
 
 /// Enough packages under way to keep the processors busy while commits wait for the disk.
@@ -26,6 +26,7 @@ pub struct Options {
     pub revision: Option<RevisionId>,
     pub labels: Labels,
     pub serve: bool,
+    pub allow_findings: bool,
     /// Set for an operator's import.
     pub provenance: Option<Provenance>,
     /// Refuse a skill that has changed between the plan and the upload.
@@ -102,7 +103,9 @@ pub fn plan(
     packages: Vec<PathBuf>,
     options: Arc<Options>,
 ) -> impl Stream<Item = Result<Item>> + Send {
-    let validator = Arc::new(Validator::new(registry.about().service.limits()));
+    let validator = Arc::new(
+        Validator::new(registry.about().service.limits()).allowing_findings(options.allow_findings),
+    );
     let mut claimed = HashMap::new();
     stream::iter(packages)
         .map(move |path| {
@@ -164,7 +167,8 @@ async fn look_up(registry: &dyn Registry, item: &mut Item, options: &Options) ->
     permit(&skill.summary(), Action::Edit)?;
     skill.require_provenance(options.provenance.as_ref())?;
     let newest = registry.revisions(id, &Paging::first(1)).await?.items.pop();
-    if let Some(newest) = newest
+    if let Some(newest) =
+        newest.filter(|it| !(options.allow_findings && it.blocking_finding().is_some()))
         && item.is_held_by(registry, &newest).await?
     {
         item.revision = Some(newest);
@@ -235,6 +239,7 @@ async fn upload(registry: &dyn Registry, item: &mut Item, options: &Options) -> 
         serve: options.serve,
         metadata,
         provenance: options.provenance.clone(),
+        findings: if options.allow_findings { OnFindings::Allow } else { OnFindings::Store },
         ..Upload::default()
     };
     let seen = item.skill.as_ref().map_or(Etag::ABSENT, |skill| skill.etag);

@@ -23,7 +23,8 @@ fn the_key_reference_is_the_key_table() {
 
 #[test]
 fn every_rule_is_documented() {
-    let page =
-        ["packages.md", "search.md"].map(|it| std::fs::read_to_string(path(it)).unwrap()).concat();
+    let page = ["packages.md", "search.md", "scan.md"]
+        .map(|it| std::fs::read_to_string(path(it)).unwrap())
+        .concat();
     Rule::ALL.iter().for_each(|rule| assert!(page.contains(&format!("`{rule}`")), "{rule}"));
 }

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers should fail as its own body does")]
 
 mod access;
+mod authoring;
 mod clients;
 mod commands;
 mod contract;
@@ -13,6 +14,7 @@ mod engine;
 mod lifecycle;
 mod packages;
 mod remotes;
+mod scan;
 mod screens;
 mod search;
 mod server;

@@ -222,7 +222,7 @@ async fn hidden_characters_are_shown_as_marks() {
 
 const EVERY_SCREEN: [&str; 18] = [
     "f i",
-    "2",
+    "E",
     "3 u",
     "4 Enter",
     ": u",

@@ -114,10 +114,58 @@ fn an_editor_gets_every_key_and_its_work_is_validated() {
     sandbox.write("notes/SKILL.md", "---\nname: notes\ndescription: Takes notes.\n---\n");
     sandbox.write("editor.sh", "echo \"editing $1\"; read line; echo \"$line\" >> \"$2\"");
     let mut terminal = Terminal::start(&sandbox, "notes", "sh editor.sh --wait");
-    terminal.shows("body-missing").press("e").shows("editing --wait");
-    terminal.press("Quick words.\n").shows("This makes the new skill");
-    terminal.press("a").shows("serving rev-1").press("q").ends_restored();
-    assert!(sandbox.ok("show notes --file SKILL.md").ends_with("---\nQuick words.\n"));
+    terminal.shows("body-missing").press("E").shows("editing --wait");
+    terminal.press("Quick words.\n").shows("valid unpublished");
+    terminal.press("e").shows("Edit notes").press("\x0f").shows("editing --wait");
+    terminal.press("More.\n").shows("(unsaved)").press("\x13").shows("Saved");
+    assert!(sandbox.read("notes/SKILL.md").ends_with("---\nQuick words.\nMore.\n"));
+}
+
+#[test]
+fn an_author_goes_from_an_empty_folder_to_a_served_skill() {
+    let sandbox = Sandbox::new();
+    let mut terminal = Terminal::start(&sandbox, ".", "");
+    terminal.shows("No skills in").press("nnotes\r").shows("Edit notes");
+    terminal.press("\x1b[B\x1b[B\x05 Or: never").shows("1 error").press("\x13").shows("Saved");
+    terminal
+        .press("\x03")
+        .shows("Invalid")
+        .press("F")
+        .shows("in quotes")
+        .press("\r")
+        .shows("valid unpublished");
+    terminal.press("u").shows("This makes the new skill").press("a").shows("valid same");
+    sandbox.write("notes/added.md", "By another program.");
+    terminal.shows("valid modified").press("q").ends_restored();
+    assert!(sandbox.json("show notes")["description"].as_str().unwrap().ends_with("Or: never"));
+}
+
+#[test]
+fn unsaved_text_outlives_a_hang_up() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("notes", "One.");
+    let mut terminal = Terminal::start(&sandbox, ".", "");
+    terminal
+        .shows("unpublished")
+        .press("e")
+        .shows("Edit notes")
+        .press("precious")
+        .shows("precious");
+    crate::support::sandbox::signal(terminal.child.process_id().unwrap(), "-HUP");
+    terminal.ends_restored();
+    Terminal::start(&sandbox, ".", "").shows("unpublished").press("e").shows("precious");
+}
+
+#[test]
+fn keys_are_rebound_in_the_settings() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../home/settings.toml", "[keys.registry]\nupload = \"ctrl+o\"\n");
+    Terminal::start(&sandbox, "", "")
+        .shows("Ctrl-O upload")
+        .press("\x0f")
+        .shows("A skill's folder");
+    sandbox.write("../home/settings.toml", "[keys.registry]\nupload = \"q\"\n");
+    Terminal::start(&sandbox, "", "").shows("`q` is the key of both");
 }
 
 #[test]

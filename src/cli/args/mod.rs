@@ -29,7 +29,7 @@ Exit status: 0 done, 1 refused or invalid, 2 wrong usage, 3 could not run.";
 #[derive(Parser)]
 #[command(name = "skillreg", version, after_help = EXAMPLES)]
 pub struct Cli {
-    /// Open the terminal interface ready to upload this folder or ZIP
+    /// Open the terminal interface on the skills in this folder
     pub path: Option<PathBuf>,
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -75,6 +75,11 @@ pub struct Global {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Make the folder of a new skill
+    New {
+        /// Its name, or a path that ends with it
+        name: PathBuf,
+    },
     /// Check skills, offline
     Validate(Validate),
     /// Make the archive that would be stored
@@ -123,6 +128,13 @@ pub enum RegistryCommand {
     Revisions(Whole),
     /// List the publishers, or show one
     Publishers { id: Option<PublisherId> },
+    /// Show what differs between two revisions, or between a revision and a folder
+    Diff {
+        #[arg(value_name = "SKILL[@REV]")]
+        from: SkillRef,
+        /// SKILL@REV, @REV of the same skill, or a folder or ZIP
+        to: String,
+    },
     /// Save the archive of a served skill
     Download {
         #[arg(value_name = "SKILL[@REV]")]
@@ -200,6 +212,9 @@ pub enum Admin {
         /// The part of their URNs between the publisher and the name
         #[arg(long)]
         namespace: Namespace,
+        /// Exempt the revisions from the scan
+        #[arg(long)]
+        allow_findings: bool,
     },
     /// Make the search index again, and give every skill its vector
     Reindex,
@@ -210,6 +225,12 @@ pub struct Validate {
     /// A skill's folder or ZIP, or a folder to search for skills
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Mend the skills whose only errors are a missing quote, a bad name or a misspelt key
+    #[arg(long)]
+    pub fix: bool,
+    /// Print SARIF, for code scanning
+    #[arg(long, conflicts_with = "json")]
+    pub sarif: bool,
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
@@ -241,6 +262,9 @@ pub struct Publish {
     /// Set a label; may be repeated
     #[arg(long = "label", value_name = "K=V")]
     pub labels: Vec<Label>,
+    /// Exempt the revision from the scan; that takes the admin role on the project
+    #[arg(long)]
+    pub allow_findings: bool,
     /// Say what would happen, and change nothing
     #[arg(long)]
     pub dry_run: bool,

@@ -16,6 +16,8 @@ pub fn facets(skill: &Skill) -> BTreeMap<String, String> {
     let principals = skill.grants.0.iter().filter_map(|(_, member)| member.principal());
     let flags =
         principals.map(|it| format!("grant:{it}")).chain(skill.draft.then(|| "draft".into()));
+    let flags =
+        flags.chain((1..=skill.default_findings.0).map(|count| format!("findings:{count}")));
     let all = labels.chain(metadata).chain(flags.map(|name| (name, String::new())));
     all.filter(|(name, value)| {
         name.len() <= MAX_FACET_NAME && !name.contains('\0') && !value.contains('\0')
@@ -29,6 +31,7 @@ pub fn facet_asked(facet: &Facet) -> (String, Option<&str>) {
         Facet::Label(key, value) => (format!("label:{key}"), value.as_deref()),
         Facet::Metadata(key, value) => (format!("metadata:{key}"), Some(value)),
         Facet::Grant(principal) => (format!("grant:{principal}"), None),
+        Facet::Findings(count) => (format!("findings:{count}"), None),
         Facet::Draft => ("draft".to_owned(), None),
     }
 }

@@ -3,8 +3,10 @@
 use bytes::Bytes;
 use sqlx::{AnyConnection, Row};
 
-use super::{Key, from_json, numbered_page, rows_to_fetch, sized_record, start_below, to_json};
-use crate::model::{Digest, Result, Revision, RevisionId};
+use super::{
+    Key, from_json, numbered_page, page, parsed, rows_to_fetch, sized_record, start_below, to_json,
+};
+use crate::model::{Digest, Result, Revision, RevisionId, Scope, SkillId};
 use crate::registry::{Page, Paging};
 
 pub async fn get(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<Option<Revision>> {
@@ -34,6 +36,40 @@ pub async fn list(db: &mut AnyConnection, key: &Key, paging: &Paging) -> Result<
     numbered_page(rows, paging, |row| from_json(row, "record"))
 }
 
+/// A scope's private revisions that have findings, by skill. A page's token is where the last one is.
+pub async fn with_findings(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    paging: &Paging,
+) -> Result<Page<(SkillId, Revision)>> {
+    let parse = |token: &str| {
+        token.split_once('_').and_then(|(skill, number)| {
+            Some((skill.parse::<SkillId>().ok()?.to_string(), number.parse::<i64>().ok()?))
+        })
+    };
+    let (skill, number) = paging
+        .token
+        .as_deref()
+        .map_or(Some(Default::default()), parse)
+        .ok_or_else(Paging::bad_token)?;
+    let query = sqlx::query(
+        "SELECT skill, number, record FROM revisions
+         WHERE scope = $1 AND (skill, number) > ($2, $3) AND findings > 0 AND record IS NOT NULL
+         ORDER BY skill, number LIMIT $4",
+    );
+    let rows = query
+        .bind(scope.to_string())
+        .bind(skill)
+        .bind(number)
+        .bind(rows_to_fetch(paging))
+        .fetch_all(db)
+        .await?;
+    let token = |row: &sqlx::any::AnyRow| {
+        Ok(format!("{}_{}", row.try_get::<&str, _>(0)?, row.try_get::<i64, _>(1)?))
+    };
+    page(rows, paging, token, |row| Ok((parsed(row, "skill")?, from_json(row, "record")?)))
+}
+
 /// One more than the number of every revision that this skill ID has ever had.
 pub async fn next_number(db: &mut AnyConnection, key: &Key) -> Result<i64> {
     let query = key.query(
@@ -51,13 +87,14 @@ pub async fn insert(
 ) -> Result<bool> {
     let inserted = key
         .query(
-            "INSERT INTO revisions (scope, skill, number, id, sha256, record)
-             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (scope, skill, id) DO NOTHING",
+            "INSERT INTO revisions (scope, skill, number, id, sha256, record, findings)
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (scope, skill, id) DO NOTHING",
         )
         .bind(number)
         .bind(revision.id.as_str())
         .bind(revision.sha256.as_ref().map(Digest::as_str))
         .bind(to_json(revision)?)
+        .bind(revision.findings.len() as i64)
         .execute(db)
         .await?;
     Ok(inserted.rows_affected() == 1)

@@ -1,6 +1,7 @@
 //! Dialogs. They stack, and the top one takes all input.
 
 pub mod confirm;
+pub mod editor;
 pub mod form;
 pub mod help;
 pub mod notice;
@@ -11,6 +12,7 @@ pub mod question;
 pub mod registries;
 pub mod review;
 pub mod states;
+pub mod switch;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -25,6 +27,7 @@ pub enum Dialog {
     Palette(palette::Palette),
     Prompt(prompt::Prompt),
     Question(question::Question),
+    Editor(editor::Editor),
     Form(form::Form),
     Help(help::Help),
     Notice(notice::Notice),
@@ -87,6 +90,7 @@ macro_rules! as_modal {
             Dialog::Palette(it) => it,
             Dialog::Prompt(it) => it,
             Dialog::Question(it) => it,
+            Dialog::Editor(it) => it,
             Dialog::Form(it) => it,
             Dialog::Help(it) => it,
             Dialog::Notice(it) => it,

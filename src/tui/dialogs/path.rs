@@ -6,6 +6,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::review::Source;
 use super::{Dialog, Modal, Reply};
 use crate::package::SKILL_MD;
 use crate::present::{spread, theme};
@@ -136,7 +137,10 @@ impl Modal for PathPrompt {
                     self.complete();
                 }
                 let text = self.field.text();
-                return Reply::then(move |app| app.review(&text));
+                return Reply::then(move |app| {
+                    app.review(Source::of(vec![typed_path(&text)]));
+                    app.last_path = text;
+                });
             }
             _ => return Reply::Close,
         }

@@ -19,6 +19,7 @@ pub struct Question {
     compose: Box<dyn Fn(&mut Sheet)>,
     go_ahead: Rc<dyn Fn(&mut App)>,
     is_risky: bool,
+    width: u16,
     agrees: bool,
     sheet: Sheet,
     scroll: Scroll,
@@ -42,10 +43,15 @@ impl Question {
             compose: Box::new(compose),
             go_ahead: Rc::new(go_ahead),
             is_risky: false,
+            width: Popup::USUAL,
             agrees: true,
             sheet,
             scroll,
         }
+    }
+
+    pub fn wide(self) -> Self {
+        Self { width: u16::MAX, ..self }
     }
 
     /// It starts on Cancel.
@@ -80,7 +86,7 @@ impl Modal for Question {
     }
 
     fn settle(&mut self, body: Rect) -> Option<Task> {
-        let popup = Popup::within(body);
+        let popup = Popup::up_to(self.width, body);
         if self.sheet.width() != popup.width() {
             self.sheet = Sheet::new(popup.width());
             (self.compose)(&mut self.sheet);
@@ -91,8 +97,12 @@ impl Modal for Question {
 
     fn draw(&self, body: Rect, buffer: &mut Buffer) {
         let style = if self.is_risky { theme::BAD } else { theme::ACCENT };
-        let inside =
-            Popup::within(body).draw(self.verb, style, self.sheet.rows().len() + 2, buffer);
+        let inside = Popup::up_to(self.width, body).draw(
+            self.verb,
+            style,
+            self.sheet.rows().len() + 2,
+            buffer,
+        );
         let text = Rect { height: inside.height.saturating_sub(2), ..inside };
         draw_scrolled(&self.sheet, self.scroll.top, text, buffer);
         draw_lines(

@@ -8,11 +8,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::path::{PathPrompt, typed_path};
 use super::{Dialog, Modal, Reply};
 use crate::blocking;
 use crate::model::{Effect as Did, Error, Finding, Outcome, Result, RevisionId};
-use crate::package::{self, Contents, FileDiff, SKILL_MD, discover};
+use crate::package::{Comparison, Contents, compare, discover, skill_md_in};
 use crate::present::{Sheet, change, describe, diff, findings, source, theme};
 use crate::registry::SharedRegistry;
 use crate::text::{count, size};
@@ -20,27 +19,69 @@ use crate::tui::app::{App, Pane};
 use crate::tui::cursor::Scroll;
 use crate::tui::effects::{Effect, Task};
 use crate::tui::keys::{Command, Context};
+use crate::tui::local::LocalTask;
 use crate::tui::view::widgets::{Popup, draw_scrolled};
+use crate::tui::views::View;
+use crate::workflow::editing::Manuscript;
 use crate::workflow::inspect;
-use crate::workflow::publish::{self, Item};
+use crate::workflow::publish::{self, Item, Options};
 
-/// What validating a path found.
+/// What is to be uploaded.
+#[derive(Clone, Default)]
+pub struct Source {
+    pub paths: Vec<PathBuf>,
+    pub options: Options,
+    /// The working copy of a revision, which is not needed once it has been uploaded.
+    copy: Option<PathBuf>,
+}
+
+impl Source {
+    pub fn of(paths: Vec<PathBuf>) -> Self {
+        Self { paths, ..Self::default() }
+    }
+
+    /// Absent unless it is a revision that was edited. That stays the same skill, whatever its name.
+    pub fn of_revision(manuscript: &Manuscript) -> Option<Self> {
+        let (skill, ..) = manuscript.origin.as_ref()?;
+        let options = Options {
+            id: skill.id.short(&skill.publisher()).parse().ok(),
+            provenance: skill.provenance.clone(),
+            ..Options::default()
+        };
+        Some(Self {
+            paths: vec![manuscript.archive_file()?],
+            options,
+            copy: manuscript.file.parent().map(Path::to_owned),
+        })
+    }
+
+    fn title(&self) -> String {
+        match (&self.paths[..], &self.copy) {
+            ([_], Some(_)) => "the edited revision".to_owned(),
+            ([path], None) => path.display().to_string(),
+            (several, _) => count(several.len(), "skill"),
+        }
+    }
+}
+
+/// What validating it found.
 pub struct Checked {
     items: Vec<Item>,
     /// For one skill that has a default revision: that revision, and what differs from it.
-    diff: Option<(RevisionId, Vec<FileDiff>)>,
+    diff: Option<(RevisionId, Comparison)>,
     /// For one skill in a folder, its SKILL.md.
     editable: Option<PathBuf>,
 }
 
-pub async fn check(registry: SharedRegistry, path: PathBuf) -> Result<Checked> {
-    let packages = blocking(move || discover(&path)).await;
+pub async fn check(
+    registry: SharedRegistry,
+    Source { paths, options, .. }: Source,
+) -> Result<Checked> {
+    let packages = blocking(move || paths.iter().flat_map(|path| discover(path)).collect()).await;
     let mut items: Vec<Item> =
-        publish::plan(registry.clone(), packages, Arc::default()).boxed().try_collect().await?;
+        publish::plan(registry.clone(), packages, Arc::new(options)).boxed().try_collect().await?;
     let [item] = &mut items[..] else { return Ok(Checked { items, diff: None, editable: None }) };
-    let editable = [item.path.join(SKILL_MD), item.path.clone()]
-        .into_iter()
-        .find(|it| it.ends_with(SKILL_MD) && it.is_file());
+    let editable = skill_md_in(&item.path);
     let mut diff = None;
     if let Some(mut package) = item.report.package.take() {
         let (archive, package) = blocking(move || (package.seal(), package)).await;
@@ -49,17 +90,15 @@ pub async fn check(registry: SharedRegistry, path: PathBuf) -> Result<Checked> {
             item.skill.as_ref().and_then(|it| Some((&it.id, it.default_revision.clone()?)))
         {
             let old = inspect(&*registry, skill, &default).await?;
-            diff = Some((
-                default,
-                blocking(move || package::diff(&old, &Contents::open(archive?)?)).await?,
-            ));
+            diff =
+                Some((default, blocking(move || compare(&old, &Contents::open(archive?)?)).await?));
         }
     }
     Ok(Checked { items, diff, editable })
 }
 
 pub struct Review {
-    path: PathBuf,
+    source: Source,
     /// Tells this check's result from that of one which was given up.
     number: u64,
     checked: Option<Checked>,
@@ -68,45 +107,54 @@ pub struct Review {
 }
 
 impl App {
-    /// Validates the path in `text`, and reviews it above a prompt that still holds the text.
-    pub(in crate::tui) fn review(&mut self, text: &str) {
-        let path = typed_path(text);
+    pub(in crate::tui) fn review(&mut self, source: Source) {
         self.checks += 1;
-        self.last_path = text.to_owned();
-        self.run(Task::Check(self.checks, path.clone()));
+        self.run(Task::Check(self.checks, Box::new(source.clone())));
         let review = Review {
-            path,
+            source,
             number: self.checks,
             checked: None,
             sheet: Sheet::default(),
             scroll: Scroll::default(),
         };
-        self.dialogs.truncate(1);
-        if self.dialogs.is_empty() {
-            self.dialogs.push(Dialog::Path(PathPrompt::new(text)));
-        }
         self.dialogs.push(Dialog::Review(review));
     }
 
-    fn review_again(&mut self) {
-        self.review(&self.last_path.clone());
+    fn close_review(&mut self) -> Option<Source> {
+        match self.dialogs.pop_if(|dialog| matches!(dialog, Dialog::Review(_)))? {
+            Dialog::Review(review) => Some(review.source),
+            _ => None,
+        }
+    }
+
+    pub(in crate::tui) fn review_again(&mut self) {
+        self.close_review().into_iter().for_each(|source| self.review(source));
     }
 
     pub(in crate::tui) fn checked(&mut self, number: u64, result: Result<Checked>) {
-        let Some(Dialog::Review(review)) = self.dialogs.get_mut(1) else { return };
-        match result {
-            _ if review.number != number => {}
-            Ok(checked) => (review.checked, review.sheet) = (Some(checked), Sheet::default()),
-            Err(error) => {
-                self.dialogs.truncate(1);
+        let review = self.dialogs.iter_mut().find_map(|dialog| match dialog {
+            Dialog::Review(review) if review.number == number => Some(review),
+            _ => None,
+        });
+        match (review, result) {
+            (None, _) => {}
+            (Some(review), Ok(checked)) => {
+                (review.checked, review.sheet) = (Some(checked), Sheet::default())
+            }
+            (Some(_), Err(error)) => {
+                self.dialogs.retain(|dialog| !matches!(dialog, Dialog::Review(_)));
                 self.complain("Not validated", vec![error]);
             }
         }
     }
 
-    pub(in crate::tui) fn edited(&mut self, result: Result<()>) {
-        self.review_again();
-        self.complain("Not edited", result.err().into_iter().collect());
+    /// `$EDITOR` has ended. If it had a revision's working copy, that is what to upload.
+    pub(in crate::tui) fn edited(&mut self, result: Result<Option<Box<Source>>>) {
+        self.files_were_edited();
+        match result {
+            Ok(source) => source.into_iter().for_each(|source| self.review(*source)),
+            Err(error) => self.complain("Not edited", vec![error]),
+        }
     }
 
     /// Lands on the new revision. What was refused is reviewed again, under the reason.
@@ -120,11 +168,14 @@ impl App {
             })
             .collect();
         self.learn(outcomes.iter().map(|outcome| outcome.skill.summary()));
-        self.dialogs.clear();
         if let Some(Outcome { skill, revision, .. }) = outcomes.first() {
             self.catalogue.reveal(&skill.id);
             self.picked = revision.as_ref().map(|revision| (skill.id.clone(), revision.id.clone()));
-            self.focus = if outcomes.len() == 1 { Pane::Revisions } else { Pane::Skills };
+            self.focus = if outcomes.len() == 1 && self.view == View::Registry {
+                Pane::Revisions
+            } else {
+                Pane::Skills
+            };
             let uploaded =
                 outcomes.iter().filter(|outcome| outcome.effect != Did::Unchanged).count();
             self.news = Some(match &outcomes[..] {
@@ -142,7 +193,13 @@ impl App {
             ..Error::refused(&finding.message)
         };
         let errors: Vec<Error> = reasons.map(as_error).chain(ended.err()).collect();
-        if !errors.is_empty() {
+        if errors.is_empty() {
+            let copy = self.close_review().and_then(|source| source.copy);
+            self.effects
+                .extend(copy.map(|folder| Effect::Run(Task::Local(LocalTask::Discard(folder)))));
+            self.dialogs.clear();
+            self.clear_workspace_marks();
+        } else {
             self.review_again();
         }
         self.complain("Not uploaded", errors);
@@ -154,10 +211,11 @@ impl Review {
         self.checked.iter().flat_map(|checked| &checked.items).filter(|item| item.effect.is_some())
     }
 
-    fn edit(&self) -> Option<Effect> {
+    /// The SKILL.md that can be edited, and the line of its first finding.
+    fn editable(&self) -> Option<(PathBuf, usize)> {
         let checked = self.checked.as_ref()?;
         let line = checked.items.first()?.report.findings.iter().find_map(Finding::line);
-        Some(Effect::EditFile(checked.editable.clone()?, line.unwrap_or(1)))
+        Some((checked.editable.clone()?, line.unwrap_or(1)))
     }
 }
 
@@ -177,7 +235,7 @@ impl Modal for Review {
     fn offers(&self, command: Command) -> bool {
         match command {
             Command::Enter | Command::UploadAndServe => self.sendable().next().is_some(),
-            Command::Edit => self.edit().is_some(),
+            Command::Edit | Command::EditOutside | Command::Fix => self.editable().is_some(),
             _ => true,
         }
     }
@@ -191,12 +249,25 @@ impl Modal for Review {
                 return Reply::Start(
                     "Uploading",
                     items.len(),
-                    Task::Send { items, serve: command != Command::Enter },
+                    Task::Send(
+                        items,
+                        Box::new(Options {
+                            serve: command != Command::Enter,
+                            as_planned: true,
+                            ..self.source.options.clone()
+                        }),
+                    ),
                 );
             }
-            Command::Edit => {
-                let effect = self.edit();
-                return Reply::then(|app| app.effects.extend(effect));
+            Command::Edit | Command::Fix | Command::EditOutside => {
+                let (file, line) = self.editable().unwrap_or_default();
+                return match command {
+                    Command::Edit => Reply::Start("Opening", 1, Task::Local(LocalTask::Open(file))),
+                    Command::Fix => {
+                        Reply::Start("Checking", 1, Task::Local(LocalTask::PlanFix(file)))
+                    }
+                    _ => Reply::then(move |app| app.effects.push(Effect::EditFile(file, line))),
+                };
             }
             Command::Refresh => return Reply::then(App::review_again),
             _ => return Reply::Close,
@@ -211,7 +282,7 @@ impl Modal for Review {
             match self.checked.as_ref().map(|checked| (&checked.items[..], &checked.diff)) {
                 None => self.sheet.push(Span::styled("Validating…", theme::QUIET)),
                 Some(([item], diff)) => describe_one(&mut self.sheet, item, diff.as_ref()),
-                Some((items, _)) => describe_many(&mut self.sheet, items, &self.path),
+                Some((items, _)) => describe_many(&mut self.sheet, items, &self.source.paths),
             }
         }
         self.scroll.settle(self.sheet.rows().len(), popup.most_rows());
@@ -223,7 +294,7 @@ impl Modal for Review {
         let is_stopped = self.checked.is_some() && self.sendable().next().is_none();
         let style = if is_stopped { theme::BAD } else { theme::ACCENT };
         let inside = popup.draw(
-            &format!("Upload {}", self.path.display()),
+            &format!("Upload {}", self.source.title()),
             style,
             popup.most_rows(),
             buffer,
@@ -232,7 +303,7 @@ impl Modal for Review {
     }
 }
 
-fn describe_one(sheet: &mut Sheet, item: &Item, diff: Option<&(RevisionId, Vec<FileDiff>)>) {
+fn describe_one(sheet: &mut Sheet, item: &Item, diff: Option<&(RevisionId, Comparison)>) {
     let report = &item.report;
     let id = item.id.as_ref().map_or("", |id| id.as_str());
     let tally = findings::tally(&report.findings);
@@ -268,7 +339,9 @@ fn describe_one(sheet: &mut Sheet, item: &Item, diff: Option<&(RevisionId, Vec<F
     }
 }
 
-fn describe_many(sheet: &mut Sheet, items: &[Item], root: &Path) {
+fn describe_many(sheet: &mut Sheet, items: &[Item], roots: &[PathBuf]) {
+    let shared = |root: &&Path| roots.iter().all(|it| it.starts_with(root));
+    let root = roots.iter().flat_map(|root| root.ancestors()).find(shared).unwrap_or(Path::new(""));
     let with = |effect| items.iter().filter(|item| item.effect == effect).count();
     let [new, changed, same] =
         [Did::Created, Did::Revised, Did::Unchanged].map(|effect| with(Some(effect)));

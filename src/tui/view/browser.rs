@@ -29,7 +29,11 @@ pub fn list(app: &App, browser: &Browser, area: Rect, buffer: &mut Buffer) {
         number((browser.cursor.index + 1).min(browser.len()) as u64),
         number(browser.len() as u64)
     );
-    let right = if app.view == View::Search { app.finder.method() } else { position };
+    let right = match app.view {
+        View::Search => app.finder.method(),
+        View::Workspace if app.workspace.is_surveying() => format!("{position}…"),
+        _ => position,
+    };
     draw_titles(left, Span::styled(right, theme::QUIET), area, buffer);
 
     match &browser.absence {

@@ -46,7 +46,8 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         revision.map(|it| format!(" @ {}", it.id)).unwrap_or_default()
     );
     let is_default = revision.map(|it| &it.id) == skill.default_revision.as_ref();
-    let standing = match revision.map(|_| serve(skill, revision)) {
+    let standing = match revision.and(app.detail.get()).map(|detail| serve(&detail.skill, revision))
+    {
         Some(Err(_)) => Span::styled("not served", theme::CAUTION),
         Some(Ok(())) if !is_default => Span::styled("not default", theme::CAUTION),
         _ => Span::default(),

@@ -95,8 +95,10 @@ pub struct Popup {
 }
 
 impl Popup {
+    pub const USUAL: u16 = 68;
+
     pub fn within(body: Rect) -> Self {
-        Self::up_to(68, body)
+        Self::up_to(Self::USUAL, body)
     }
 
     pub fn up_to(width: u16, body: Rect) -> Self {

@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod agents;
 pub mod search;
+pub mod workspace;
 
 use super::app::{App, Pane};
 use super::browser::Browser;
@@ -24,7 +25,7 @@ impl App {
     pub(super) fn browser(&self) -> Option<&Browser> {
         match self.view {
             View::Registry => None,
-            View::Workspace => None,
+            View::Workspace => Some(&self.workspace.browser),
             View::Agents => Some(&self.agents.browser),
             View::Activity => Some(&self.activity.browser),
             View::Search => Some(&self.finder.browser),
@@ -34,7 +35,7 @@ impl App {
     pub(super) fn browser_mut(&mut self) -> Option<&mut Browser> {
         match self.view {
             View::Registry => None,
-            View::Workspace => None,
+            View::Workspace => Some(&mut self.workspace.browser),
             View::Agents => Some(&mut self.agents.browser),
             View::Activity => Some(&mut self.activity.browser),
             View::Search => Some(&mut self.finder.browser),
@@ -58,7 +59,7 @@ impl App {
         fit(self);
         match self.view {
             View::Registry => {}
-            View::Workspace => {}
+            View::Workspace => self.follow_workspace(width),
             View::Agents => self.follow_agents(width),
             View::Activity => self.follow_activity(width),
             View::Search => self.follow_search(width),
@@ -70,6 +71,7 @@ impl App {
     pub(super) fn view_is_loading(&self) -> bool {
         match self.view {
             View::Search => self.finder.results.is_pending(),
+            View::Workspace => self.workspace_is_loading(),
             _ => self.browser().is_some_and(|browser| browser.absence.is_none()),
         }
     }
@@ -87,12 +89,14 @@ impl App {
                 (self.search, self.focus) = (Some(Field::suggesting(&browser.query)), Pane::Skills)
             }
             Command::Back if !browser.query.is_empty() && !is_reading => browser.filter(""),
+            Command::Back if view == View::Workspace && !is_reading => self.clear_workspace_marks(),
             Command::Back | Command::Out => (self.focus, self.zoomed) = (Pane::Skills, false),
             Command::Next if is_reading => self.focus = Pane::Skills,
             Command::Enter | Command::Next => self.focus = Pane::Preview,
             _ => match (self.check(command), view) {
                 (Err(reason), _) => self.complain("Not available", vec![reason]),
                 (_, View::Agents) => self.command_agents(command),
+                (_, View::Workspace) => self.command_workspace(command),
                 (_, View::Activity) => self.activity.switch_tab(),
                 _ => {}
             },

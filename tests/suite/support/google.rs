@@ -18,7 +18,7 @@ use super::served::{Served, http, json_of, mock};
 pub const TOKEN: &str = "ya29.google";
 
 const OUR_FIELDS: &str = "etag deprecationReason customDisplayName customDescription earlierDefaultRevisions \
-                          held contentDigest author skillCount actor effect ranking";
+                          held contentDigest author skillCount actor effect ranking scanFindings";
 const OUR_REQUESTS: &str =
     ":publish :rollback :fetch :summaries /history /changes /tokens etag= publisher labels";
 

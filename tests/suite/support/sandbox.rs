@@ -95,6 +95,10 @@ impl Sandbox {
         path
     }
 
+    pub fn read(&self, relative: &str) -> String {
+        std::fs::read_to_string(self.path(relative)).unwrap()
+    }
+
     /// Writes a skill named after its folder, and returns that folder.
     pub fn skill(&self, folder: &str, body: &str) -> PathBuf {
         let name = folder.rsplit('/').next().unwrap();

@@ -17,6 +17,7 @@ pub struct Screen {
     /// The effects that need a terminal.
     pub effects: Vec<Effect>,
     registry: Client,
+    drafts: tempfile::TempDir,
     area: Rect,
 }
 
@@ -46,8 +47,13 @@ impl Screen {
     }
 
     pub async fn of(app: App, registry: &Client, width: u16, height: u16) -> Self {
-        let mut screen =
-            Self { app, effects: Vec::new(), registry: registry.clone(), area: Rect::ZERO };
+        let mut screen = Self {
+            app,
+            effects: Vec::new(),
+            registry: registry.clone(),
+            area: Rect::ZERO,
+            drafts: tempfile::tempdir().unwrap(),
+        };
         screen.resize(width, height).await;
         screen
     }
@@ -62,8 +68,12 @@ impl Screen {
                     continue;
                 };
                 let reports = Mutex::new(&mut inbox);
-                let world =
-                    World { registry: self.registry.0.clone(), connection: Default::default() };
+                let world = World {
+                    registry: self.registry.0.clone(),
+                    connection: Default::default(),
+                    drafts: self.drafts.path().into(),
+                    home: None,
+                };
                 task.run(world, |it| reports.lock().unwrap().push_back(it)).await;
             }
         }

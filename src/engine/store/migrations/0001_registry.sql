@@ -44,6 +44,7 @@ CREATE TABLE revisions (
     number BIGINT NOT NULL,
     id {KEY} NOT NULL,
     sha256 {KEY},
+    findings BIGINT NOT NULL,
     record TEXT,
     PRIMARY KEY (scope, skill, number),
     UNIQUE (scope, skill, id)

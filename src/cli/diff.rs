@@ -1,0 +1,72 @@
+//! `diff`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::output::Output;
+use super::{Done, json};
+use crate::blocking;
+use crate::model::{Error, Result, SkillRef};
+use crate::package::{Comparison, Contents, FileStatus, Marked, Stretch, Validator, compare};
+use crate::present::diff;
+use crate::registry::Registry;
+use crate::workflow::{inspect, resolve};
+
+async fn stored(registry: &dyn Registry, reference: &SkillRef) -> Result<Contents> {
+    let skill = resolve(registry, reference).await?;
+    let revision = reference.revision.as_ref().or(skill.default_revision.as_ref());
+    let missing = || {
+        Error::refused(format!("{} has no default revision", skill.id))
+            .with_hint("name one, as in ID@REVISION")
+    };
+    inspect(registry, &skill.id, revision.ok_or_else(missing)?).await
+}
+
+pub async fn diff(registry: &dyn Registry, from: &SkillRef, to: String, out: &Output) -> Done {
+    let old = stored(registry, from).await?;
+    let new = match to.strip_prefix('@') {
+        _ if Path::new(&to).exists() || to.starts_with(['.', '/']) => {
+            blocking(move || {
+                Contents::open(
+                    Validator::default()
+                        .allowing_findings(true)
+                        .path(to.as_ref())
+                        .into_package()?
+                        .archive()?,
+                )
+            })
+            .await?
+        }
+        Some(revision) => {
+            stored(registry, &SkillRef { revision: Some(revision.parse()?), ..from.clone() })
+                .await?
+        }
+        None => stored(registry, &to.parse()?).await?,
+    };
+    let comparison = blocking(move || compare(&old, &new)).await?;
+    Ok(out.one(|| as_json(&comparison), |sheet| diff::render(sheet, &comparison))?)
+}
+
+fn as_json(comparison: &Comparison) -> Value {
+    let files = comparison.files.iter().map(|diff| {
+        let (status, file) = match &diff.status {
+            FileStatus::Added(file) => ("added", file),
+            FileStatus::Removed(file) => ("removed", file),
+            FileStatus::Changed { new, .. } => ("changed", new),
+        };
+        let signed = |sign: &str, line: &Marked| line.iter().fold(sign.to_owned(), |text, (piece, _)| text + piece);
+        let lines = |stretch: &Stretch| match stretch {
+            Stretch::Hunk(number) => vec![format!("@ line {number}")],
+            Stretch::Same(text) => vec![format!(" {text}")],
+            Stretch::Changed { removed, added } => removed.iter().map(|it| signed("-", it)).chain(added.iter().map(|it| signed("+", it))).collect(),
+        };
+        json::with(json::file(file), json!({ "status": status, "lines": diff.lines.as_ref().map(|all| all.iter().flat_map(lines).collect::<Value>()) }))
+    });
+    json!({
+        "files": files.collect::<Value>(),
+        "newScripts": comparison.new_scripts,
+        "newPrivileges": comparison.new_privileges.iter().cloned().collect::<Value>(),
+        "newFindings": json::findings(&comparison.new_findings),
+    })
+}

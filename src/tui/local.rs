@@ -1,0 +1,179 @@
+//! The tasks that work on this machine's files, and what the app does with their answers.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
+
+use super::app::App;
+use super::dialogs::Dialog;
+use super::dialogs::question::Question;
+use super::effects::{Message, Task, World};
+use super::views::workspace::{self, Described};
+use crate::blocking;
+use crate::model::{Error, Etag, Result, Revision, RevisionId, Skill, SkillId};
+use crate::package::{changed_lines, masked};
+use crate::present::{Sheet, diff};
+use crate::registry::every_page;
+use crate::workflow::authoring::{Mending, new_skill};
+use crate::workflow::editing::Manuscript;
+use crate::workflow::workspace::{Survey, places, survey};
+
+pub enum LocalTask {
+    /// The first survey, number 1, also covers the agents' folders.
+    Survey(u64, Vec<PathBuf>),
+    /// Fetches the revisions that the workspace's skills are compared with.
+    Stand(Vec<(SkillId, Etag)>),
+    Describe(Described),
+    New(PathBuf),
+    Open(PathBuf),
+    OpenRevision(Box<Skill>, RevisionId),
+    Save {
+        manuscript: Arc<Manuscript>,
+        text: String,
+        overwrite: bool,
+    },
+    KeepDraft(Arc<Manuscript>, Option<String>),
+    /// Removes the working copy of a revision once it has been uploaded.
+    Discard(PathBuf),
+    PlanFix(PathBuf),
+    Fix(Box<Mending>),
+}
+
+pub enum LocalMessage {
+    FilesChanged(Vec<PathBuf>),
+    Surveyed(u64, Survey),
+    SurveyEnded(u64, Vec<PathBuf>),
+    Stood(Vec<(SkillId, Etag, Result<Vec<Revision>>)>),
+    Described(Described, Sheet),
+    Opened(Result<Box<Manuscript>>),
+    Saved(Result<Box<Manuscript>>),
+    DraftKept(Result<()>),
+    FixPlanned(Option<Box<Mending>>),
+    Fixed(Result<Vec<String>>),
+}
+
+impl LocalTask {
+    pub async fn run(
+        self,
+        world: World,
+        report: &(impl Fn(Message) + Sync),
+    ) -> Option<LocalMessage> {
+        let World { registry, drafts, home, .. } = world;
+        Some(match self {
+            Self::Survey(number, roots) => {
+                let (sender, mut batches) = tokio::sync::mpsc::unbounded_channel();
+                let walk = blocking(move || {
+                    let all = if number == 1 {
+                        places(&roots[0], home.as_deref())
+                    } else {
+                        roots.clone()
+                    };
+                    survey(&all, |batch| drop(sender.send(batch)));
+                    roots
+                });
+                while let Some(batch) = batches.recv().await {
+                    report(Message::Local(LocalMessage::Surveyed(number, batch)));
+                }
+                LocalMessage::SurveyEnded(number, walk.await)
+            }
+            Self::Stand(wanted) => {
+                let registry = &registry;
+                let fetch = |(id, etag): (SkillId, Etag)| async move {
+                    let skill = &id;
+                    let revisions = every_page(None, |paging| async move {
+                        registry.revisions(skill, &paging).await
+                    })
+                    .await;
+                    (id, etag, revisions)
+                };
+                LocalMessage::Stood(
+                    stream::iter(wanted).map(fetch).buffer_unordered(4).collect().await,
+                )
+            }
+            Self::OpenRevision(skill, revision) => LocalMessage::Opened(
+                Manuscript::open_revision(&*registry, *skill, revision, drafts).await.map(Box::new),
+            ),
+            on_disk => return blocking(move || on_disk.run_on_disk(&drafts)).await,
+        })
+    }
+
+    fn run_on_disk(self, drafts: &std::path::Path) -> Option<LocalMessage> {
+        Some(match self {
+            Self::Describe(key) => {
+                LocalMessage::Described(key.clone(), workspace::describe(&key.0, key.2))
+            }
+            Self::New(folder) => LocalMessage::Opened(
+                new_skill(&folder).and_then(|file| Manuscript::open(&file, drafts)).map(Box::new),
+            ),
+            Self::Open(path) => LocalMessage::Opened(Manuscript::open(&path, drafts).map(Box::new)),
+            Self::Save { manuscript, text, overwrite } => LocalMessage::Saved(
+                Arc::unwrap_or_clone(manuscript).save(&text, overwrite).map(Box::new),
+            ),
+            Self::KeepDraft(manuscript, text) => {
+                LocalMessage::DraftKept(manuscript.keep_draft(text.as_deref()))
+            }
+            Self::PlanFix(path) => LocalMessage::FixPlanned(Mending::of(&path).map(Box::new)),
+            Self::Fix(mending) => LocalMessage::Fixed(mending.write().map(|()| mending.notes)),
+            Self::Discard(folder) => return std::fs::remove_dir_all(folder).ok().and(None),
+            Self::Survey(..) | Self::Stand(_) | Self::OpenRevision(..) => return None,
+        })
+    }
+}
+
+impl App {
+    pub(super) fn receive_local(&mut self, message: LocalMessage) {
+        match message {
+            LocalMessage::FilesChanged(paths) => self.workspace.files_changed(paths),
+            LocalMessage::Surveyed(number, survey) => self.surveyed(number, survey),
+            LocalMessage::SurveyEnded(number, roots) => self.survey_ended(number, &roots),
+            LocalMessage::Stood(fetched) => self.stood(fetched),
+            LocalMessage::Described(key, sheet) => self.described(key, sheet),
+            LocalMessage::Opened(result) => self.opened(result),
+            LocalMessage::Saved(result) => self.saved(result),
+            LocalMessage::DraftKept(result) => self.draft_kept(result),
+            LocalMessage::FixPlanned(mending) => self.fix_planned(mending),
+            LocalMessage::Fixed(result) => self.fixed(result),
+        }
+    }
+
+    fn fix_planned(&mut self, mending: Option<Box<Mending>>) {
+        self.job = None;
+        let Some(mending) = mending else {
+            let error = Error::refused("there is nothing here that can be mended by rule");
+            return self.complain(
+                "Not fixed",
+                vec![
+                    error.with_hint("a fix adds quotes, and corrects the name, a key or skill.md"),
+                ],
+            );
+        };
+        let (notes, lines) = (
+            mending.notes.clone(),
+            changed_lines(&masked(&mending.before), &masked(&mending.after)),
+        );
+        let compose = move |sheet: &mut Sheet| {
+            notes.iter().for_each(|note| sheet.push_hanging("• ", note.as_str()));
+            sheet.gap();
+            diff::stretches(sheet, &lines);
+        };
+        self.ask(Question::new("Fix", compose, move |app| {
+            app.start("Fixing", 1, Task::Local(LocalTask::Fix(mending.clone())))
+        }));
+    }
+
+    fn fixed(&mut self, result: Result<Vec<String>>) {
+        self.job = None;
+        self.news = result.as_ref().ok().map(|notes| format!("Fixed: {}", notes.join("; ")));
+        self.files_were_edited();
+        self.complain("Not fixed", result.err().into_iter().collect());
+    }
+
+    /// Does not wait for the file system to say so, since not every one does.
+    pub(super) fn files_were_edited(&mut self) {
+        self.workspace.recheck_selected();
+        if matches!(self.dialogs.last(), Some(Dialog::Review(_))) {
+            self.review_again();
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What the scan found, as Agent Registry has it.
+
+use jiff::Timestamp;
+
+use super::agent_registry::revision_name;
+use super::{Int64, Word, message, unless_default};
+use crate::model::{self, Error, Result, RevisionId, Rule, ScanPolicy, Scope, SkillId};
+
+const POLICIES: [&str; 3] = ["DISABLED", "ENABLED_BLOCKING", "ENABLED_NONBLOCKING"];
+
+message!(ScanningConfig { policy: Word });
+
+message! {
+    ScanResult {
+        scan_state: Word,
+        scan_time: Timestamp,
+        error_message: String,
+        findings: Vec<String>,
+    }
+}
+
+message! {
+    Finding {
+        name: String,
+        resource: String,
+        severity: Word,
+        finding_class: Word,
+        files: Vec<Place>,
+        detail: String,
+        create_time: Timestamp,
+        update_time: Timestamp,
+    }
+}
+
+message!(Place { path: String, line_number: Int64 });
+
+impl ScanningConfig {
+    pub fn of(policy: ScanPolicy) -> Self {
+        Self { policy: Some(policy.as_str().into()) }
+    }
+
+    /// No policy means the blocking one.
+    pub fn read(config: Option<&Self>) -> Result<ScanPolicy> {
+        let word = config.and_then(|config| config.policy.clone()).unwrap_or_default();
+        word.among("", &POLICIES)
+            .map_err(|it| it.in_field("scanningConfig.policy"))?
+            .map_or(Ok(ScanPolicy::Blocking), str::parse)
+    }
+}
+
+/// No ID has an `_` in it.
+fn name(scope: &Scope, skill: &SkillId, revision: &RevisionId, number: usize) -> String {
+    scope.resource("findings", format_args!("{skill}_{revision}_{number}"))
+}
+
+/// The revision that a finding's ID is about, and its place among that revision's findings.
+pub fn parse_id(id: &str) -> Result<(SkillId, RevisionId, usize)> {
+    let parsed = match id.split('_').collect::<Vec<_>>()[..] {
+        [skill, revision, number] => {
+            skill.parse().ok().zip(revision.parse().ok()).zip(number.parse().ok())
+        }
+        _ => None,
+    };
+    parsed.map(|((skill, revision), number)| (skill, revision, number)).ok_or_else(no_finding)
+}
+
+pub fn no_finding() -> Error {
+    Error::not_found("there is no such finding")
+}
+
+impl ScanResult {
+    pub fn of(revision: &model::Revision, scope: &Scope, skill: &SkillId) -> Self {
+        Self {
+            scan_state: Some("SUCCEEDED".into()),
+            scan_time: Some(revision.create_time),
+            error_message: None,
+            findings: unless_default(
+                (0..revision.findings.len())
+                    .map(|number| name(scope, skill, &revision.id, number))
+                    .collect(),
+            ),
+        }
+    }
+}
+
+impl Finding {
+    pub fn all_of(revision: &model::Revision, scope: &Scope, skill: &SkillId) -> Vec<Self> {
+        let write = |(number, finding): (usize, &model::Finding)| Self {
+            name: Some(name(scope, skill, &revision.id, number)),
+            resource: Some(revision_name(scope, skill, &revision.id)),
+            severity: Some(
+                if finding.is_error() { "SEVERITY_HIGH" } else { "SEVERITY_LOW" }.into(),
+            ),
+            finding_class: Some(
+                if finding.rule == Rule::Secret { "SECRET" } else { "VULNERABILITY" }.into(),
+            ),
+            files: Some(vec![Place {
+                path: finding.file.clone(),
+                line_number: finding.line().map(|line| Int64(line as i64)),
+            }]),
+            detail: Some(format!("{}: {}", finding.rule, finding.message)),
+            create_time: Some(revision.create_time),
+            update_time: Some(revision.create_time),
+        };
+        revision.findings.iter().enumerate().map(write).collect()
+    }
+}
