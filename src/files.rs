@@ -22,19 +22,30 @@ pub fn lock(path: &Path) -> io::Result<File> {
     file.lock().map(|()| file)
 }
 
-/// Absent if there is no such file. An error never quotes the file, which may hold a secret.
-pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let bytes = match std::fs::read(path) {
+/// Absent if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    const LIMIT: u64 = 16 << 20;
+    let unable =
+        |cause: &dyn std::fmt::Display| Error::unable(format!("read {}", path.display()), cause);
+    match path.metadata() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-        other => other.map_err(|cause| Error::unable(format!("read {}", path.display()), cause))?,
-    };
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    toml::from_str(&text).map(Some).map_err(|error| {
-        let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
-        let error = Error::invalid(format!("{}:{line}: {}", path.display(), error.message()));
-        match text.contains("\n<<<<<<<") {
-            true => error.with_hint("it has a merge conflict"),
-            false => error,
+        Ok(found) if !found.is_file() || found.len() > LIMIT => {
+            return Err(unable(&"it is not a file of at most 16 MB"));
         }
+        _ => {}
+    }
+    let bytes = std::fs::read(path).map_err(|cause| unable(&cause))?;
+    Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read_text(path)?.map(|text| parse_toml(path, &text)).transpose()
+}
+
+/// An error never quotes the file, which may hold a secret.
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
+        Error::invalid(format!("{}:{line}: {}", path.display(), error.message()))
     })
 }

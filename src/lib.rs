@@ -4,6 +4,7 @@ pub mod cli;
 pub mod connect;
 pub mod engine;
 mod files;
+mod mcp;
 pub mod model;
 pub mod package;
 mod present;

@@ -6,6 +6,7 @@ mod browse;
 mod copy;
 mod diff;
 mod govern;
+mod install;
 mod json;
 mod output;
 mod packages;
@@ -34,6 +35,18 @@ enum Failure {
     Usage(Error),
     /// Something was refused or invalid, and the output has said so.
     Reported,
+    /// Something could not be carried out, and the output has said so.
+    Unable,
+}
+
+impl Failure {
+    fn of_batch<'a>(errors: impl Iterator<Item = &'a Error>) -> Done {
+        match errors.map(Error::is_refusal).min() {
+            None => Ok(()),
+            Some(true) => Err(Self::Reported),
+            Some(false) => Err(Self::Unable),
+        }
+    }
 }
 
 impl From<Error> for Failure {
@@ -51,6 +64,7 @@ pub fn main() -> ExitCode {
     let (status, error) = match run(cli, &out) {
         Ok(()) => (0, None),
         Err(Failure::Reported) => (1, None),
+        Err(Failure::Unable) => (3, None),
         Err(Failure::Error(error)) => (if error.is_refusal() { 1 } else { 3 }, Some(error)),
         Err(Failure::Usage(error)) => (2, Some(error)),
     };
@@ -73,6 +87,7 @@ fn run(Cli { path, command, global }: Cli, out: &Output) -> Done {
             registry.close().await;
             done
         }),
+        Some(Command::Installed(command)) => on_runtime(install::install(command, connection, out)),
         Some(Command::Admin(command)) => on_runtime(admin::admin(command, &connection, out)),
         Some(Command::Model(ModelCommand::Install { from })) => {
             on_runtime(search::install_model(from.as_deref(), &connection, out))
@@ -117,7 +132,8 @@ fn on_runtime(work: impl Future<Output = Done>) -> Done {
 fn on_threads(mut builder: Builder, work: impl Future<Output = Done>) -> Done {
     let processors = std::thread::available_parallelism().map_or(2, usize::from);
     let runtime = builder
-        .max_blocking_threads(processors + 1)
+        // One of them may be waiting for standard input.
+        .max_blocking_threads(processors + 2)
         .enable_all()
         .build()
         .map_err(|cause| Error::unable("start", cause))?;
@@ -148,6 +164,7 @@ async fn dispatch(
     let move_to = |state| Change::Edit(Edit::move_to(state));
     let (skill, change, yes) = match command {
         Publish(args) => return publish::publish(shared.clone(), args, out).await,
+        Mcp => return Ok(crate::mcp::Mcp::new(shared.clone()).serve_stdio().await?),
         Search(args) => return search::search(registry, args, out).await,
         Agents(command) => return search::agents(registry, command, out).await,
         Copy(args) => return copy::copy(shared, args, connection, out).await,

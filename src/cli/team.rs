@@ -41,7 +41,16 @@ pub async fn token(registry: &dyn Registry, command: TokenCommand, out: &Output)
                     "Made the {} token {}. It is shown only this once.",
                     role_of(&token),
                     token.principal()
-                ))
+                ));
+                if token.role.is_none() {
+                    findings::hint(
+                        sheet,
+                        &format!(
+                            "use it as in: npx skills add https://SERVER/link/TOKEN/catalog/{}",
+                            registry.about().scope
+                        ),
+                    );
+                }
             });
             let as_json =
                 || super::json::with(token_json(&token), json!({ "token": secret.reveal() }));

@@ -4,7 +4,7 @@ mod home;
 mod remotes;
 mod target;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use home::Home;
@@ -12,7 +12,7 @@ pub use remotes::{EMBEDDED, Remote, Remotes};
 use reqwest::Url;
 pub use target::Target;
 
-use crate::engine::{Caller, Engine, Options, Session};
+use crate::engine::{Caller, Database, Engine, Options, Session};
 use crate::model::{Error, Location, Project, Result, Scope, Secret};
 use crate::registry::{About, Service, SharedRegistry};
 use crate::remote::{self, Credentials, Endpoint};
@@ -37,6 +37,13 @@ pub fn secret_in(variable: &str) -> Option<Secret> {
     std::env::var(variable).ok().filter(|text| !text.trim().is_empty()).map(|it| Secret::new(&it))
 }
 
+fn out_of_reach(address: &str) -> Error {
+    Error::not_found(format!(
+        "it comes from {address}, which is not a registry on this machine nor a saved one"
+    ))
+    .with_hint("name a registry that has it, with --registry")
+}
+
 impl Connection {
     /// The same options for another registry. The token stays behind.
     pub fn redirected(&self, target: &str) -> Result<Self> {
@@ -51,6 +58,33 @@ impl Connection {
             } else {
                 Self::default()
             }
+        })
+    }
+
+    /// Whether a registry was named, by the option or the variable.
+    pub fn is_chosen(&self) -> bool {
+        self.target.as_ref().is_some_and(|target| !target.is_empty())
+    }
+
+    /// For a registry that a lockfile in `base` names. Such a file is anyone's, so it gets no
+    /// credentials that the user has not tied to that registry, and makes no registry on disk.
+    pub fn recorded(&self, address: &str, scope: &Scope, base: &Path) -> Result<Self> {
+        let is_it = |target: &str| Target::parse(target).is_ok_and(|it| it.to_string() == address);
+        let saved = Remotes::load()?.remotes.into_iter().find(|(_, remote)| is_it(&remote.target));
+        let connection = match (Target::parse(address)?, saved) {
+            (Target::Embedded(Database::Folder(folder)), _) => match base.join(folder) {
+                folder if Database::is_in(&folder) => self.redirected(&folder.to_string_lossy())?,
+                _ => return Err(out_of_reach(address)),
+            },
+            _ if self.about().is_ok_and(|about| about.address == address) => self.clone(),
+            (_, Some((name, _))) => self.redirected(&name)?,
+            (Target::Embedded(_), None) => return Err(out_of_reach(address)),
+            (_, None) => self.redirected(address)?,
+        };
+        Ok(Self {
+            project: Some(scope.project.clone()),
+            location: Some(scope.location.clone()),
+            ..connection
         })
     }
 

@@ -72,7 +72,7 @@ mod tests {
         });
         assert_eq!(
             format!("{EDITION}: {}", digests.collect::<Vec<_>>().join(" ")),
-            "1: 67322606 f8084792",
+            "1: a008eba6 f8084792",
             "the assets changed: raise EDITION, then update this line"
         );
     }

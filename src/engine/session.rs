@@ -10,7 +10,7 @@ use super::change::no_revision;
 use super::rights::{Caller, Rights};
 use super::store::{Key, history, operations, revisions, skills};
 use crate::model::{
-    Code, Error, Filter, HistoryEntry, Operation, OperationId, Publisher, Result, Revision,
+    Code, Digest, Error, Filter, HistoryEntry, Operation, OperationId, Publisher, Result, Revision,
     RevisionId, Role, ScanPolicy, Skill, SkillId, Summary, lifecycle,
 };
 use crate::registry::{
@@ -88,6 +88,18 @@ impl Session {
     ) -> Result<Page<(SkillId, Revision)>> {
         self.require(Role::Admin).await?;
         revisions::with_findings(&mut *self.db().await?, &self.about.scope, paging).await
+    }
+
+    /// The served skills that pass `filter`, each with the SHA-256 of its default revision.
+    pub async fn served(&self, filter: &Filter, paging: &Paging) -> Result<Page<(Skill, Digest)>> {
+        let filter = Filter::All(vec![Filter::served(), self.call().await?.narrow(filter).await?]);
+        skills::with_hashes(&mut *self.db().await?, &self.about.scope, &filter, paging).await
+    }
+
+    /// While this name is the same, a list with `filter` is the same, whoever asks for it.
+    pub async fn view_name(&self, filter: &Filter) -> Result<String> {
+        let call = self.call().await?;
+        Ok(format!("{:?} {} {:?}", call.view.moment, self.about.scope, call.narrow(filter).await?))
     }
 
     /// A skill that the caller may get, without the cost of copying it.

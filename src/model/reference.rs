@@ -15,7 +15,7 @@ pub struct SkillRef {
 }
 
 impl SkillRef {
-    fn exact(id: SkillId) -> Self {
+    pub fn exact(id: SkillId) -> Self {
         Self { candidates: vec![id], scope: None, origin: None, revision: None }
     }
 
@@ -65,6 +65,13 @@ impl SkillRef {
         reference.candidates.extend(private);
         reference.candidates.dedup();
         Ok(reference)
+    }
+}
+
+impl std::fmt::Display for SkillRef {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.candidates.first().map_or("", SkillId::as_str))?;
+        self.revision.iter().try_for_each(|revision| write!(f, "@{revision}"))
     }
 }
 

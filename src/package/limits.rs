@@ -22,8 +22,8 @@ pub(super) const CARD_SKILLS: usize = 100;
 
 // Past these a package is valid, and gets a warning.
 pub(super) const ADVISED_BODY_LINES: usize = 500;
-pub(super) const MCP_FILES: usize = 512;
-pub(super) const MCP_BYTES: u64 = 16 * MB;
+pub const MCP_FILES: usize = 512;
+pub const MCP_BYTES: u64 = 16 * MB;
 
 /// The limits that differ from one service to another, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]

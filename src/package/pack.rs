@@ -67,6 +67,28 @@ impl Package {
         }
     }
 
+    /// Writes the files into `folder`, which must not exist.
+    pub fn unpack(&self, folder: &std::path::Path) -> io::Result<()> {
+        let mut source = self.source.clone();
+        std::fs::create_dir(folder)?;
+        for entry in &self.entries {
+            let path = folder.join(&entry.info.path);
+            path.parent().filter(|it| *it != folder).map_or(Ok(()), std::fs::create_dir_all)?;
+            let mut options = std::fs::File::options();
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::mode(
+                &mut options,
+                if entry.info.executable { 0o755 } else { 0o644 },
+            );
+            let mut file = io::BufWriter::with_capacity(
+                1 << 16,
+                options.write(true).create_new(true).open(path)?,
+            );
+            io::copy(&mut source.open(entry)?, &mut file).and_then(|_| file.flush())?;
+        }
+        Ok(())
+    }
+
     /// Packs now, so that what is uploaded later is what was reviewed, whatever the disk then has.
     pub fn seal(&mut self) -> Result<Bytes> {
         Ok(self.archive.insert(self.archive()?).clone())

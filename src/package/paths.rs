@@ -7,17 +7,25 @@ use super::listing::{Entry, Kind};
 use crate::model::{Finding, Rule};
 use crate::text::{clip, number};
 
-const LITTER: [&str; 7] =
-    ["__MACOSX", ".DS_Store", ".git", "__pycache__", ".venv", "node_modules", ".env"];
+const CACHES: [&str; 5] = ["__MACOSX", ".DS_Store", "__pycache__", ".venv", "node_modules"];
 const ENV_TEMPLATES: [&str; 7] =
     ["example", "examples", "sample", "template", "tmpl", "tpl", "dist"];
 
 /// Whether a file or folder of this name is never part of a skill.
 pub fn is_litter(name: &str) -> bool {
+    is_cache(name) || is_settings(name) || name.eq_ignore_ascii_case(".git")
+}
+
+/// What tools make, and can make again.
+pub(super) fn is_cache(name: &str) -> bool {
+    CACHES.iter().any(|cache| cache.eq_ignore_ascii_case(name))
+}
+
+pub(super) fn is_settings(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     match name.strip_prefix(".env.") {
         Some(suffix) => !suffix.split(['.', '-', '_']).any(|word| ENV_TEMPLATES.contains(&word)),
-        None => LITTER.iter().any(|litter| litter.eq_ignore_ascii_case(&name)),
+        None => name == ".env",
     }
 }
 

@@ -27,6 +27,21 @@ pub struct Tokens {
     pub body: usize,
 }
 
+impl Tokens {
+    /// Those of a SKILL.md, without validating it.
+    pub fn of(text: &str) -> Self {
+        let (front, body) = split_front_matter(text).unwrap_or_default();
+        Self::of_parts(&front_matter::field_text(front, "description"), body)
+    }
+
+    fn of_parts(description: &str, body: &str) -> Self {
+        Self {
+            description: estimate_tokens(description.trim()),
+            body: estimate_tokens(body.trim()),
+        }
+    }
+}
+
 /// Four ASCII characters make about one token, and so does each other character.
 fn estimate_tokens(text: &str) -> usize {
     let ascii = text.bytes().filter(u8::is_ascii).count();
@@ -141,10 +156,7 @@ impl Document {
         findings.extend(check_body(&text, front.len(), body));
         findings.extend(advice::on_body(&text, body, files));
         let Reading { name, description, complete: front_matter } = reading;
-        let tokens = Tokens {
-            description: description.as_deref().map_or(0, estimate_tokens),
-            body: estimate_tokens(body.trim()),
-        };
+        let tokens = Tokens::of_parts(description.as_deref().unwrap_or_default(), body);
         Self { text, name, description, front_matter, tokens }
     }
 }

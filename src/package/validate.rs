@@ -252,7 +252,7 @@ fn unreadable(entry: &Entry, cause: std::io::Error) -> Finding {
 }
 
 /// Lockfiles and registries keep this value, so the way it is made must never change.
-fn content_digest(sorted: &[Entry], hashes: &[FileHash]) -> Digest {
+pub(super) fn content_digest(sorted: &[Entry], hashes: &[FileHash]) -> Digest {
     let mut hasher = sha2::Sha256::new();
     for (Entry { info, .. }, hash) in sorted.iter().zip(hashes) {
         hasher.update(&info.path);

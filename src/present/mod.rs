@@ -10,6 +10,7 @@ pub mod describe;
 pub mod diff;
 pub mod findings;
 mod highlight;
+pub mod installs;
 mod line;
 pub mod markdown;
 mod sheet;

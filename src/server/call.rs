@@ -157,7 +157,7 @@ impl<'a> Call<'a> {
     }
 
     /// Nothing is read for a caller who is not let in, nor of a body that is declared too large.
-    async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>, Refusal> {
+    pub async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>, Refusal> {
         self.session.admit().await?;
         let body = self.body.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner);
         let too_large = || {

@@ -4,6 +4,7 @@ mod additions;
 mod agent_registry;
 mod agents;
 mod call;
+mod catalog;
 mod connections;
 mod findings;
 mod observe;
@@ -11,6 +12,7 @@ mod operations;
 mod reply;
 mod search;
 mod skill_registry;
+mod well_known;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -61,6 +63,7 @@ struct Server {
     settings: Settings,
     uploads: Arc<Semaphore>,
     metrics: observe::Metrics,
+    indexes: well_known::Indexes,
 }
 
 type Shared = State<Arc<Server>>;
@@ -87,7 +90,13 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) {
     let uploads = Arc::new(Semaphore::new(settings.upload_megabytes));
-    let server = Arc::new(Server { engine, settings, uploads, metrics: observe::Metrics::new() });
+    let server = Arc::new(Server {
+        engine,
+        settings,
+        uploads,
+        metrics: observe::Metrics::new(),
+        indexes: well_known::Indexes::new(),
+    });
     let mut router = Router::new()
         .route("/healthz", get(|| async { "ok\n" }))
         .route("/readyz", get(ready))
@@ -98,8 +107,10 @@ pub async fn serve(
         let handler = move |server, request| api(server, request, prefix, version);
         router = router.route(&format!("{prefix}/{{*rest}}"), any(handler));
     }
-    let router =
-        router.fallback(unknown).method_not_allowed_fallback(unknown).with_state(server.clone());
+    let router = router
+        .fallback(catalog::route)
+        .method_not_allowed_fallback(unknown)
+        .with_state(server.clone());
     tokio::select! {
             () = connections::accept(listener, router, server.clone(), stop) => {}
             () = chores(&server.engine) => {}

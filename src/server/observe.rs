@@ -14,7 +14,8 @@ use prometheus_client::registry::Registry;
 use crate::model::Error;
 use crate::text::{clip, visible};
 
-const APIS: [&str; 7] = ["v1", "v1alpha", "v1beta1", "download", "catalog", ".well-known", "mcp"];
+const APIS: [&str; 8] =
+    ["link", "v1", "v1alpha", "v1beta1", "download", "catalog", ".well-known", "mcp"];
 const METHODS: [&str; 5] = ["GET", "HEAD", "POST", "PATCH", "DELETE"];
 
 /// Only values from a fixed set, so that no caller can make the metrics grow.

@@ -16,7 +16,9 @@ use super::keys::Command;
 use super::local::LocalTask;
 use super::views::View;
 use crate::model::lifecycle::{permit, serve};
-use crate::model::{Action, Edit, Effect as Did, Error, Outcome, Result, Revision, Skill, Summary};
+use crate::model::{
+    Action, Edit, Effect as Did, Error, Outcome, Result, Revision, Skill, SkillRef, Summary,
+};
 use crate::present::change;
 use crate::registry::{Change, Feature};
 use crate::text::count;
@@ -125,7 +127,9 @@ impl App {
                 self.about.permit(&change)?;
                 any(self.candidates(&change), &|skill| offer(skill, change.action()))
             }
-            Command::Download if self.catalogue.marks.is_empty() => {
+            Command::Download | Command::Install | Command::InstallGlobally
+                if self.catalogue.marks.is_empty() =>
+            {
                 serve(self.whole_skill()?, self.selected_revision())
             }
             Command::Copy | Command::Mark => self.one_skill().map(drop),
@@ -165,6 +169,18 @@ impl App {
             }
             Command::Edit => Dialog::Form(Form::for_one(self.whole_skill()?)),
             Command::Download => Dialog::Prompt(self.download_prompt()?),
+            Command::Install | Command::InstallGlobally => {
+                let picked = self.selected_revision().map(|it| &it.id).filter(|_| !marked);
+                let reference = |skill: &&Summary| SkillRef {
+                    revision: picked
+                        .filter(|id| Some(*id) != skill.default_revision.as_ref())
+                        .cloned(),
+                    ..SkillRef::exact(skill.id.clone())
+                };
+                let skills = self.catalogue.targets().iter().map(reference).collect();
+                self.ask_to_install(skills, command == Command::InstallGlobally);
+                return Ok(None);
+            }
             Command::Copy => {
                 let urn = self.whole_skill()?.urn(&self.about.scope);
                 self.copy(urn);

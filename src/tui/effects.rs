@@ -39,8 +39,8 @@ pub struct World {
     pub registry: SharedRegistry,
     /// As it was at the start.
     pub connection: Connection,
-    /// Where unsaved text is kept.
-    pub drafts: PathBuf,
+    /// The program's data folder, where unsaved text is kept.
+    pub data: PathBuf,
     /// The user's home folder, which has agents' folders in it.
     pub home: Option<PathBuf>,
 }

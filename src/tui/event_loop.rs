@@ -30,11 +30,11 @@ const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(30);
 pub async fn run(connection: Connection, start: Option<PathBuf>) -> Result<()> {
     let home = Home::find()?;
     let keys = Keymap::from_settings(&home)?;
-    let (registry, drafts) = (connection.open().await?, home.data.join("drafts"));
+    let registry = connection.open().await?;
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut app =
         App::new(registry.about().clone(), Timestamp::now(), colour, start).with_keys(keys);
-    let mut world = World { registry, connection, drafts, home: std::env::home_dir() };
+    let mut world = World { registry, connection, data: home.data, home: std::env::home_dir() };
     let ended = drive(&mut app, &mut world).await;
     app.unsaved().map_or(Ok(()), |(manuscript, text)| manuscript.keep_draft(Some(&text)))?;
     let registry = world.registry;

@@ -9,6 +9,7 @@ use super::app::App;
 use super::dialogs::Dialog;
 use super::dialogs::question::Question;
 use super::effects::{Message, Task, World};
+use super::installs::{Errand, Report};
 use super::views::workspace::{self, Described};
 use crate::blocking;
 use crate::model::{Error, Etag, Result, Revision, RevisionId, Skill, SkillId};
@@ -20,8 +21,8 @@ use crate::workflow::editing::Manuscript;
 use crate::workflow::workspace::{Survey, places, survey};
 
 pub enum LocalTask {
-    /// The first survey, number 1, also covers the agents' folders.
-    Survey(u64, Vec<PathBuf>),
+    /// With its number, and whether it also covers the agents' folders.
+    Survey(u64, Vec<PathBuf>, bool),
     /// Fetches the revisions that the workspace's skills are compared with.
     Stand(Vec<(SkillId, Etag)>),
     Describe(Described),
@@ -38,6 +39,7 @@ pub enum LocalTask {
     Discard(PathBuf),
     PlanFix(PathBuf),
     Fix(Box<Mending>),
+    Install(Errand),
 }
 
 pub enum LocalMessage {
@@ -51,6 +53,7 @@ pub enum LocalMessage {
     DraftKept(Result<()>),
     FixPlanned(Option<Box<Mending>>),
     Fixed(Result<Vec<String>>),
+    Installed(Errand, Result<Report>),
 }
 
 impl LocalTask {
@@ -59,23 +62,23 @@ impl LocalTask {
         world: World,
         report: &(impl Fn(Message) + Sync),
     ) -> Option<LocalMessage> {
-        let World { registry, drafts, home, .. } = world;
+        let (World { registry, home, .. }, drafts) = (world.clone(), world.data.join("drafts"));
         Some(match self {
-            Self::Survey(number, roots) => {
+            Self::Survey(number, roots, is_whole) => {
                 let (sender, mut batches) = tokio::sync::mpsc::unbounded_channel();
                 let walk = blocking(move || {
-                    let all = if number == 1 {
-                        places(&roots[0], home.as_deref())
-                    } else {
-                        roots.clone()
-                    };
-                    survey(&all, |batch| drop(sender.send(batch)));
+                    let roots = if is_whole { places(&roots[0], home.as_deref()) } else { roots };
+                    survey(&roots, |batch| drop(sender.send(batch)));
                     roots
                 });
                 while let Some(batch) = batches.recv().await {
                     report(Message::Local(LocalMessage::Surveyed(number, batch)));
                 }
                 LocalMessage::SurveyEnded(number, walk.await)
+            }
+            Self::Install(errand) => {
+                let ended = errand.run(world, || report(Message::Progressed)).await;
+                LocalMessage::Installed(errand, ended)
             }
             Self::Stand(wanted) => {
                 let registry = &registry;
@@ -116,7 +119,9 @@ impl LocalTask {
             Self::PlanFix(path) => LocalMessage::FixPlanned(Mending::of(&path).map(Box::new)),
             Self::Fix(mending) => LocalMessage::Fixed(mending.write().map(|()| mending.notes)),
             Self::Discard(folder) => return std::fs::remove_dir_all(folder).ok().and(None),
-            Self::Survey(..) | Self::Stand(_) | Self::OpenRevision(..) => return None,
+            Self::Survey(..) | Self::Stand(_) | Self::Install(_) | Self::OpenRevision(..) => {
+                return None;
+            }
         })
     }
 }
@@ -134,6 +139,7 @@ impl App {
             LocalMessage::DraftKept(result) => self.draft_kept(result),
             LocalMessage::FixPlanned(mending) => self.fix_planned(mending),
             LocalMessage::Fixed(result) => self.fixed(result),
+            LocalMessage::Installed(errand, report) => self.installed(errand, report),
         }
     }
 

@@ -14,6 +14,7 @@ mod dialogs;
 mod effects;
 mod event_loop;
 mod field;
+mod installs;
 mod keys;
 mod local;
 mod pages;

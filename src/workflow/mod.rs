@@ -5,6 +5,7 @@ pub mod authoring;
 pub mod copy;
 pub mod editing;
 mod files;
+pub mod install;
 pub mod model;
 pub mod publish;
 mod resolve;
@@ -12,4 +13,4 @@ pub mod workspace;
 
 pub use agents::{Results, add_agent, search_both};
 pub use files::{inspect, save};
-pub use resolve::resolve;
+pub use resolve::{find, resolve};

@@ -4,8 +4,8 @@ use crate::model::{Code, Error, Provenance, Result, Skill, SkillRef, Summary};
 use crate::registry::{Registry, every_page};
 use crate::text::nearest;
 
-/// A full ID wins, then `private-{id}`. Failing both, the error suggests the nearest.
-pub async fn resolve(registry: &dyn Registry, reference: &SkillRef) -> Result<Skill> {
+/// A full ID wins, then `private-{id}`.
+pub async fn find(registry: &dyn Registry, reference: &SkillRef) -> Result<Option<Skill>> {
     let own = &registry.about().scope;
     if let Some(scope) = reference.scope.as_ref().filter(|scope| *scope != own) {
         let hint = format!("add --project {} --location {}", scope.project, scope.location);
@@ -33,9 +33,16 @@ pub async fn resolve(registry: &dyn Registry, reference: &SkillRef) -> Result<Sk
             let hint = format!("did you mean {}?", skill.urn(own));
             return Err(Error::not_found("there is no skill with that URN").with_hint(hint));
         }
+        return Ok(Some(skill));
+    }
+    denial.map_or(Ok(None), Err)
+}
+
+/// As [`find`], and the error suggests the nearest.
+pub async fn resolve(registry: &dyn Registry, reference: &SkillRef) -> Result<Skill> {
+    if let Some(skill) = find(registry, reference).await? {
         return Ok(skill);
     }
-    denial.map_or(Ok(()), Err)?;
     let typed = reference.candidates.first().map_or("", |id| id.as_str());
     let catalogue =
         every_page(None, |paging| async move { registry.summaries(&paging).await }).await?;

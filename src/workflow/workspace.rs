@@ -1,12 +1,13 @@
 //! The skills on this machine, and where each stands against a registry.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use ignore::{WalkBuilder, WalkState};
 
+use super::install::{Site, Skills};
 use crate::model::{Digest, Revision, RevisionId, Severity, SkillId, spelled};
 use crate::package::{Validator, is_litter, skill_md_in};
 
@@ -41,6 +42,8 @@ pub struct Local {
     pub warnings: usize,
     /// Present if it is valid.
     pub content: Option<(SkillId, Digest)>,
+    /// Set if a lockfile records it: its name there, and whether that is the user's lockfile.
+    pub locked: Option<(String, bool)>,
 }
 
 impl Local {
@@ -56,10 +59,37 @@ pub struct Survey {
     pub folders: Vec<PathBuf>,
 }
 
-fn examine(path: &Path, validator: &Validator) -> (Local, BTreeSet<PathBuf>) {
-    let report = validator.path(path);
+/// The lockfiles that have been read, by the folder that their skills are in.
+#[derive(Default)]
+struct Lockfiles(Mutex<HashMap<PathBuf, (Skills, bool)>>);
+
+impl Lockfiles {
+    /// The ID of an installed skill, and whether it is installed for the user.
+    fn find(&self, folder: &Path) -> Option<(SkillId, bool)> {
+        let (skills, root) = (folder.parent()?, folder.ancestors().nth(3)?);
+        let read = || {
+            let sites = [Ok(Site::project(root)), Site::global(Some(root))].into_iter().flatten();
+            let mut sites = sites.filter(|site| site.skills == skills && site.lockfile.exists());
+            sites.find_map(|site| Some((site.locked().ok()?, site.is_global))).unwrap_or_default()
+        };
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (locked, is_global) = known.entry(skills.to_owned()).or_insert_with(read);
+        Some((locked.get(&folder.file_name()?.to_str()?.parse().ok()?)?.id.clone(), *is_global))
+    }
+}
+
+fn examine(
+    path: &Path,
+    validator: &Validator,
+    lockfiles: &Lockfiles,
+) -> (Local, BTreeSet<PathBuf>) {
+    let (report, installed) = (validator.path(path), lockfiles.find(path));
     let content = report.package.as_ref().and_then(|it| {
-        Some((SkillId::private(&it.front_matter().name).ok()?, it.content_digest().clone()))
+        let id = installed
+            .clone()
+            .map(|it| it.0)
+            .or_else(|| SkillId::private(&it.front_matter().name).ok());
+        Some((id?, it.content_digest().clone()))
     });
     let folders = report
         .files
@@ -69,7 +99,10 @@ fn examine(path: &Path, validator: &Validator) -> (Local, BTreeSet<PathBuf>) {
     let folders = folders.map(|folder| path.join(folder)).chain([path.to_owned()]).collect();
     let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    (Local { path: path.to_owned(), real, errors, warnings, content }, folders)
+    let locked = installed
+        .zip(path.file_name())
+        .map(|((_, is_global), name)| (name.to_string_lossy().into_owned(), is_global));
+    (Local { path: path.to_owned(), real, errors, warnings, content, locked }, folders)
 }
 
 /// Finds and validates the skills at and below `roots`, and reports them in batches as it goes.
@@ -77,6 +110,7 @@ pub fn survey(roots: &[PathBuf], report: impl Fn(Survey) + Sync) {
     let Some((first, rest)) = roots.split_first() else { return };
     let (validator, pending) =
         (Validator::default(), Mutex::new((Survey::default(), Instant::now())));
+    let lockfiles = Lockfiles::default();
     let mut walk = WalkBuilder::new(first);
     rest.iter().for_each(|root| _ = walk.add(root));
     walk.hidden(false)
@@ -92,8 +126,8 @@ pub fn survey(roots: &[PathBuf], report: impl Fn(Survey) + Sync) {
             if kind.is_some_and(|kind| kind.is_file()) && !is_archive {
                 return WalkState::Continue;
             }
-            let found =
-                (is_archive || skill_md_in(path).is_some()).then(|| examine(path, &validator));
+            let found = (is_archive || skill_md_in(path).is_some())
+                .then(|| examine(path, &validator, &lockfiles));
             let (batch, reported) = &mut *pending.lock().unwrap_or_else(PoisonError::into_inner);
             let state = if found.is_some() { WalkState::Skip } else { WalkState::Continue };
             match found {

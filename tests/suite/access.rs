@@ -28,6 +28,9 @@ pub const ROUTES: &[(&str, Role, bool)] = &[
     ("GET /download/v1/~/skills/private-SKILL/revisions/rev-1?alt=media", Viewer, true),
     ("GET /v1/~/skills/private-SKILL:fetch", Viewer, true),
     ("GET /v1/~/skills/private-HIDDEN:fetch?inspect=true", User, false),
+    ("GET /.well-known/agent-skills/index.json", Viewer, true),
+    ("GET /catalog/local/global/skills/SKILL/.well-known/agent-skills/index.json", Viewer, true),
+    ("GET /.well-known/agent-skills/private-SKILL/rev-1.zip", Viewer, true),
     ("GET /v1/~/skills:summaries", Viewer, true),
     ("GET /v1/~/publishers", Viewer, true),
     ("GET /v1/~/publishers/private", Viewer, true),
@@ -252,6 +255,8 @@ async fn a_disable_by_another_process_holds_on_the_very_next_request() {
     let gives_content = |route: &&&str| {
         route.contains("media")
             || route.ends_with(":fetch")
+            || route.ends_with(".zip")
+            || route.contains("SKILL/.well-known")
             || route.contains("v1beta1/~/skills/SKILL")
     };
     let routes = ROUTES.iter().filter(|it| it.2).map(|it| &it.0).filter(gives_content);

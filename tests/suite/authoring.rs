@@ -142,7 +142,7 @@ async fn the_workspace_knows_where_each_skill_stands() {
 
     assert_has(screen.press("F").await, "+ name: broken");
     assert_has(screen.press("Enter U").await, "3 skills: 2 new, 1 changed");
-    assert_lacks(screen.press("a").await, "valid modified");
+    assert_lacks(screen.press("a").await, "valid · modified");
     assert_eq!(
         registry.ids("publisher=private").await.len(),
         5,
@@ -153,7 +153,7 @@ async fn the_workspace_knows_where_each_skill_stands() {
     std::fs::remove_dir_all(sandbox.path("skills/new")).unwrap();
     let changed = ["skills/same/SKILL.md", "skills/new"].map(|it| sandbox.path(it));
     screen.send([Message::Local(LocalMessage::FilesChanged(changed.into()))]).await;
-    assert_has(screen.text(), "valid modified");
+    assert_has(screen.text(), "valid · modified");
     assert_lacks(screen.text(), "skills/new");
 }
 
@@ -231,4 +231,26 @@ async fn the_palette_finds_a_command_by_name() {
     screen.press("Ctrl-U").await;
     screen.write("disab").await;
     assert_has(screen.press("Enter").await, "Disable private-notes?");
+}
+
+#[tokio::test]
+async fn skills_are_installed_upgraded_and_uninstalled_by_keyboard() {
+    let (fixture, sandbox) = (Fixture::new(Kind::Sqlite).await, Sandbox::new());
+    let registry = fixture.client().await;
+    registry.serve("notes", "First.").await;
+    let app = App::new(registry.about().clone(), now(), true, Some(sandbox.path("")));
+    let mut screen = Screen::of(app, &registry, 100, 24).await;
+    assert_has(screen.press("1 i").await, "Install private-notes in the project");
+    assert_has(screen.press("Enter").await, "1 installed. 1 skill installed: about");
+
+    registry.serve("notes", "Second.").await;
+    screen.tick().await;
+    assert_has(screen.press("2").await, "valid · outdated");
+    sandbox.write(".agents/skills/notes/mine.md", "Mine.");
+    assert_has(screen.press("I Enter").await, "has local changes");
+    screen.press("Enter").await;
+    assert_eq!(sandbox.read(".agents/skills/notes/mine.md"), "Mine.");
+    assert_has(screen.press("I Enter Tab Enter").await, "valid · same");
+    assert_has(sandbox.read(".claude/skills/notes/SKILL.md"), "Second.");
+    assert_has(screen.press("d Tab Enter").await, "No skills in");
 }

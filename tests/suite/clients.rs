@@ -63,3 +63,44 @@ fn the_agent_platform_sdk() {
 fn the_generated_client_on_services_and_agents() {
     run("adk", "services.py");
 }
+
+#[test]
+#[ignore = "needs outside clients"]
+fn the_mcp_sdk_over_stdio_and_http() {
+    run("mcp", "mcp_sdk.py");
+}
+
+#[test]
+#[ignore = "needs outside clients"]
+fn the_skills_cli_installs_through_a_link() {
+    let sandbox = Sandbox::new();
+    for name in ["notes", "memos", "hidden"] {
+        sandbox.skill(&format!("src/{name}"), "Body.");
+    }
+    sandbox.write("src/notes/references/style.md", "Be brief.");
+    sandbox.ok("publish src --activate");
+    sandbox.ok("disable hidden");
+    let (link, server) = (sandbox.ok("token create share --link"), sandbox.serve(""));
+    let add = |path: &str| {
+        let mut node = Command::new(installed("node/bin/node"));
+        node.arg(installed("skills/node_modules/.bin/skills")).current_dir(sandbox.path(""));
+        node.args([
+            "add",
+            &format!("{}/link/{}{path}", server.url, link.trim()),
+            "-y",
+            "-a",
+            "claude-code",
+            "codex",
+        ]);
+        node.env_clear()
+            .envs(sandbox.environment())
+            .envs([("DO_NOT_TRACK", "1"), ("DISABLE_TELEMETRY", "1")]);
+        let run = Run::from(node.output().unwrap());
+        assert_eq!(run.status, 0, "{run}");
+        sandbox.path(".agents/skills").read_dir().unwrap().count()
+    };
+    assert_eq!(add("/catalog/local/global/skills/notes"), 1);
+    assert_eq!(sandbox.read(".claude/skills/notes/references/style.md"), "Be brief.");
+    assert_eq!(add("/catalog/local/global/publishers/private"), 2);
+    assert_eq!(add(""), 4);
+}

@@ -9,8 +9,11 @@ mod authoring;
 mod clients;
 mod commands;
 mod contract;
+mod delivery;
 mod docs;
 mod engine;
+#[cfg(unix)]
+mod installs;
 mod lifecycle;
 mod packages;
 mod remotes;

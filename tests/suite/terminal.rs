@@ -115,7 +115,7 @@ fn an_editor_gets_every_key_and_its_work_is_validated() {
     sandbox.write("editor.sh", "echo \"editing $1\"; read line; echo \"$line\" >> \"$2\"");
     let mut terminal = Terminal::start(&sandbox, "notes", "sh editor.sh --wait");
     terminal.shows("body-missing").press("E").shows("editing --wait");
-    terminal.press("Quick words.\n").shows("valid unpublished");
+    terminal.press("Quick words.\n").shows("valid · unpublished");
     terminal.press("e").shows("Edit notes").press("\x0f").shows("editing --wait");
     terminal.press("More.\n").shows("(unsaved)").press("\x13").shows("Saved");
     assert!(sandbox.read("notes/SKILL.md").ends_with("---\nQuick words.\nMore.\n"));
@@ -133,10 +133,10 @@ fn an_author_goes_from_an_empty_folder_to_a_served_skill() {
         .press("F")
         .shows("in quotes")
         .press("\r")
-        .shows("valid unpublished");
-    terminal.press("u").shows("This makes the new skill").press("a").shows("valid same");
+        .shows("valid · unpublished");
+    terminal.press("u").shows("This makes the new skill").press("a").shows("valid · same");
     sandbox.write("notes/added.md", "By another program.");
-    terminal.shows("valid modified").press("q").ends_restored();
+    terminal.shows("valid · modified").press("q").ends_restored();
     assert!(sandbox.json("show notes")["description"].as_str().unwrap().ends_with("Or: never"));
 }
 

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+mod install;
 mod search;
 mod team;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+pub use install::*;
 pub use search::*;
 pub use team::*;
 
@@ -92,6 +94,8 @@ pub enum Command {
     },
     #[command(flatten)]
     OnRegistry(RegistryCommand),
+    #[command(flatten)]
+    Installed(InstallCommand),
     /// Save registries under short names
     #[command(subcommand)]
     Remote(RemoteCommand),
@@ -111,6 +115,8 @@ pub enum RegistryCommand {
     Publish(Publish),
     /// List skills
     List(List),
+    /// Let an agent search and load skills, over MCP on standard input and output
+    Mcp,
     /// Find the skills for a task
     Search(Search),
     /// Register and find A2A agents, with their inline skills

@@ -20,6 +20,7 @@ const SQLITE_TYPES: [(&str, &str); 3] =
 const POSTGRES_TYPES: [(&str, &str); 3] =
     [("{KEY}", "TEXT COLLATE \"C\""), ("{BYTES}", "BYTEA"), ("{SEQUENCE}", "BIGINT")];
 
+const SQLITE_FILE: &str = "registry.db";
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FULL";
 
 /// Where an embedded registry keeps its data.
@@ -29,6 +30,13 @@ pub enum Database {
     Folder(PathBuf),
     /// A `postgres://` URL, which may hold a password.
     Postgres(String),
+}
+
+impl Database {
+    /// Whether there is a registry in `folder` already.
+    pub fn is_in(folder: &Path) -> bool {
+        folder.join(SQLITE_FILE).is_file()
+    }
 }
 
 impl Store {
@@ -58,7 +66,7 @@ async fn open_sqlite(folder: &Path, options: AnyPoolOptions) -> Result<AnyPool> 
         Error::unable(format!("open the registry in {}", folder.display()), cause)
     };
     let file = files::create_private_folder(folder)
-        .and_then(|()| std::path::absolute(folder.join("registry.db")))
+        .and_then(|()| std::path::absolute(folder.join(SQLITE_FILE)))
         .map_err(|cause| unable(&cause))?;
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let pool = options.test_before_acquire(false).after_connect(|db, _| {

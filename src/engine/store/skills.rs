@@ -8,8 +8,8 @@ use super::{
     Key, SHARED, from_json, page, parsed, parsed_if_set, rows_to_fetch, sized_record, to_json,
 };
 use crate::model::{
-    Etag, Filter, Order, Publisher, Result, RevisionId, Scope, Skill, SkillId, SortKey, Summary,
-    Tier,
+    Digest, Etag, Filter, Order, Publisher, Result, RevisionId, Scope, Skill, SkillId, SortKey,
+    Summary, Tier,
 };
 use crate::registry::{Page, Paging};
 
@@ -117,6 +117,21 @@ pub async fn list(
     paging: &Paging,
 ) -> Result<Page<Skill>> {
     select(db, scope, "id, record", filter, paging, |row| from_json(row, "record")).await
+}
+
+/// Each skill with the SHA-256 of its default revision, which `filter` must ensure that it has.
+pub async fn with_hashes(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    filter: &Filter,
+    paging: &Paging,
+) -> Result<Page<(Skill, Digest)>> {
+    let columns = "id, record, (SELECT sha256 FROM revisions WHERE revisions.scope = skills.scope \
+                   AND skill = skills.id AND revisions.id = default_revision) AS sha256";
+    select(db, scope, columns, filter, paging, |row| {
+        Ok((from_json(row, "record")?, parsed(row, "sha256")?))
+    })
+    .await
 }
 
 pub async fn summaries(

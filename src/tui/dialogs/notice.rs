@@ -1,7 +1,8 @@
-//! Errors. They stay until they are dismissed.
+//! Errors and warnings. They stay until they are dismissed.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 
 use super::{Dialog, Modal, Reply};
 use crate::model::Error;
@@ -14,7 +15,8 @@ use crate::tui::view::widgets::{Popup, draw_scrolled};
 
 pub struct Notice {
     title: &'static str,
-    errors: Vec<Error>,
+    style: Style,
+    compose: Box<dyn Fn(&mut Sheet)>,
     sheet: Sheet,
     scroll: Scroll,
 }
@@ -25,10 +27,29 @@ impl App {
         if !errors.is_empty() {
             self.typed_ahead.clear();
             self.refresh();
-            let notice =
-                Notice { title, errors, sheet: Sheet::default(), scroll: Scroll::default() };
-            self.dialogs.push(Dialog::Notice(notice));
+            self.tell(title, theme::BAD, move |sheet| {
+                for error in &errors {
+                    sheet.gap();
+                    findings::explain(sheet, "", error);
+                }
+            });
         }
+    }
+
+    pub(in crate::tui) fn tell(
+        &mut self,
+        title: &'static str,
+        style: Style,
+        compose: impl Fn(&mut Sheet) + 'static,
+    ) {
+        let (sheet, scroll) = Default::default();
+        self.dialogs.push(Dialog::Notice(Notice {
+            title,
+            style,
+            compose: Box::new(compose),
+            sheet,
+            scroll,
+        }));
     }
 }
 
@@ -47,10 +68,7 @@ impl Modal for Notice {
         let popup = Popup::within(body);
         if self.sheet.width() != popup.width() {
             self.sheet = Sheet::new(popup.width());
-            for error in &self.errors {
-                self.sheet.gap();
-                findings::explain(&mut self.sheet, "", error);
-            }
+            (self.compose)(&mut self.sheet);
         }
         self.scroll.settle(self.sheet.rows().len(), popup.most_rows());
         None
@@ -58,7 +76,7 @@ impl Modal for Notice {
 
     fn draw(&self, body: Rect, buffer: &mut Buffer) {
         let inside =
-            Popup::within(body).draw(self.title, theme::BAD, self.sheet.rows().len(), buffer);
+            Popup::within(body).draw(self.title, self.style, self.sheet.rows().len(), buffer);
         draw_scrolled(&self.sheet, self.scroll.top, inside, buffer);
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ratatui::text::Span;
 
-use crate::model::{Error, Etag, Result, Revision, SkillId};
+use crate::model::{Error, Etag, Result, Revision, SkillId, SkillRef};
 use crate::package::{Report, TextFile, Validator, masked, skill_md_in, split_front_matter};
 use crate::present::{Sheet, describe, findings, markdown, source, theme};
 use crate::text::count;
@@ -43,6 +43,8 @@ pub struct Workspace {
     changed: BTreeSet<PathBuf>,
     revisions: HashMap<SkillId, (Etag, Vec<Revision>)>,
     is_fetching: bool,
+    /// The next survey covers the agents' folders again, since there may be new ones.
+    wants_all: bool,
     /// The rows hold for this version of the catalogue, until something here changes.
     shown_for: Option<u64>,
 }
@@ -68,9 +70,8 @@ impl Workspace {
     }
 
     pub fn look_again(&mut self) {
+        self.wants_all = true;
         self.changed.insert(self.root.clone());
-        self.changed
-            .extend(self.skills.keys().filter(|path| !path.starts_with(&self.root)).cloned());
     }
 
     pub fn recheck_selected(&mut self) {
@@ -160,16 +161,18 @@ impl App {
             _ => theme::QUIET,
         };
         let verdict = match (local.errors, local.warnings) {
-            (0, 0) => Span::styled("valid ", theme::GOOD),
-            (0, warnings) => {
-                Span::styled(format!("{} ", count(warnings, "warning")), theme::CAUTION)
-            }
+            (0, 0) => Span::styled("valid", theme::GOOD),
+            (0, warnings) => Span::styled(count(warnings, "warning"), theme::CAUTION),
             (errors, _) => Span::styled(count(errors, "error"), theme::BAD),
         };
         Row {
             key: local.path.to_string_lossy().into_owned(),
             left: self.workspace.shown_path(&local.path).into(),
-            right: vec![verdict, Span::styled(standing.map_or("", Standing::as_str), style)].into(),
+            right: vec![
+                verdict,
+                Span::styled(standing.map(|it| format!(" · {it}")).unwrap_or_default(), style),
+            ]
+            .into(),
             marked: self.workspace.marks.contains(&local.path),
         }
     }
@@ -224,13 +227,11 @@ impl App {
         {
             workspace.surveys += 1;
             workspace.running.insert(workspace.surveys);
-            let roots = if workspace.surveys == 1 {
-                vec![workspace.root.clone()]
-            } else {
-                std::mem::take(&mut workspace.changed).into_iter().collect()
-            };
-            let number = workspace.surveys;
-            self.run(Task::Local(LocalTask::Survey(number, roots)));
+            let (number, changed) = (workspace.surveys, std::mem::take(&mut workspace.changed));
+            let is_whole = std::mem::take(&mut workspace.wants_all) || number == 1;
+            let roots =
+                if is_whole { vec![workspace.root.clone()] } else { changed.into_iter().collect() };
+            self.run(Task::Local(LocalTask::Survey(number, roots, is_whole)));
         }
         if self.workspace.shown_for.replace(self.catalogue.version) != Some(self.catalogue.version)
         {
@@ -318,6 +319,17 @@ impl App {
         }
     }
 
+    fn served_namesake(&self, local: &Local) -> Result<SkillRef> {
+        let skill = local
+            .content
+            .as_ref()
+            .and_then(|(id, _)| self.catalogue.get(id))
+            .filter(|it| it.state.is_served());
+        skill
+            .map(|it| SkillRef::exact(it.id.clone()))
+            .ok_or_else(|| Error::refused("the registry does not serve this skill"))
+    }
+
     pub(in crate::tui) fn check_workspace(&self, command: Command) -> Result<()> {
         let selected = self.workspace.selected().map(|(local, _)| local);
         match command {
@@ -326,6 +338,10 @@ impl App {
                 Err(Error::refused("no valid skill here is unpublished or modified"))
             }
             Command::UploadChanged => self.about.require_writable(),
+            Command::Install => self.served_namesake(selected?).map(drop),
+            Command::Delete if selected.clone()?.locked.is_none() => {
+                Err(Error::refused("no lockfile records this skill"))
+            }
             Command::Edit | Command::EditOutside | Command::Fix | Command::Mark => {
                 selected.map(drop)
             }
@@ -356,6 +372,17 @@ impl App {
             Command::Edit => self.start("Opening", 1, Task::Local(LocalTask::Open(selected))),
             Command::EditOutside => self.effects.push(Effect::EditFile(selected, 1)),
             Command::Fix => self.start("Checking", 1, Task::Local(LocalTask::PlanFix(selected))),
+            Command::Install => {
+                let Ok((local, _)) = self.workspace.selected() else { return };
+                let is_global = local.locked.as_ref().is_some_and(|it| it.1);
+                self.ask_to_install(self.served_namesake(local).into_iter().collect(), is_global);
+            }
+            Command::Sync | Command::Upgrade | Command::Delete => {
+                self.command_installed(
+                    command,
+                    self.workspace.selected().ok().and_then(|it| it.0.locked.clone()),
+                );
+            }
             Command::UploadChanged => self.review(Source::of(self.changed_skills())),
             Command::Upload => {
                 let marked: Vec<_> = self

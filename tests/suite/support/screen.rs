@@ -17,7 +17,7 @@ pub struct Screen {
     /// The effects that need a terminal.
     pub effects: Vec<Effect>,
     registry: Client,
-    drafts: tempfile::TempDir,
+    data: tempfile::TempDir,
     area: Rect,
 }
 
@@ -52,7 +52,7 @@ impl Screen {
             effects: Vec::new(),
             registry: registry.clone(),
             area: Rect::ZERO,
-            drafts: tempfile::tempdir().unwrap(),
+            data: tempfile::tempdir().unwrap(),
         };
         screen.resize(width, height).await;
         screen
@@ -71,7 +71,7 @@ impl Screen {
                 let world = World {
                     registry: self.registry.0.clone(),
                     connection: Default::default(),
-                    drafts: self.drafts.path().into(),
+                    data: self.data.path().into(),
                     home: None,
                 };
                 task.run(world, |it| reports.lock().unwrap().push_back(it)).await;

@@ -1,0 +1,121 @@
+//! `install`, `sync`, `outdated`, `upgrade` and `uninstall`.
+
+use ratatui::text::Span;
+use serde_json::{Value, json};
+
+use super::args::{CodingAgent, InstallCommand, Placing};
+use super::output::Output;
+use super::{Done, Failure, json};
+use crate::connect::{Connection, Home};
+use crate::model::{Error, Result};
+use crate::present::{findings, installs, theme};
+use crate::registry::Service;
+use crate::workflow::install::{self, Did, Ended, Lagging, Locked, Order, Site, Sources, Work};
+
+fn site(global: bool) -> Result<Site> {
+    if global {
+        return Site::global(std::env::home_dir().as_deref());
+    }
+    let folder = std::env::current_dir();
+    Ok(Site::project(&folder.map_err(|cause| Error::unable("find the current folder", cause))?))
+}
+
+fn locked_json(locked: &Locked) -> Value {
+    json!({ "id": locked.id, "revision": locked.revision, "pinned": locked.pinned, "registry": locked.registry })
+}
+
+fn ended_json((asked, end): &Ended, site: &Site) -> Value {
+    match end {
+        Ok(it) => json::with(
+            json!({
+                "name": it.name,
+                "outcome": it.did,
+                "path": site.folder(&it.name).to_string_lossy(),
+                "deprecation": it.deprecation,
+                "findings": json::findings(&it.findings),
+            }),
+            locked_json(&it.locked),
+        ),
+        Err(error) => json!({ "name": asked, "outcome": "refused", "error": error.message }),
+    }
+}
+
+pub async fn install(command: InstallCommand, connection: Connection, out: &Output) -> Done {
+    let (work, Placing { global, force }) = match command {
+        InstallCommand::Outdated { global } => {
+            return outdated(&site(global)?, connection, out).await;
+        }
+        InstallCommand::Install { skills, agents, options } => {
+            let claude_code =
+                (!agents.is_empty()).then(|| agents.contains(&CodingAgent::ClaudeCode));
+            (Work::Install { registry: connection.open().await?, skills, claude_code }, options)
+        }
+        InstallCommand::Sync(options) if connection.is_chosen() => {
+            (Work::Sync(Some(connection.open().await?)), options)
+        }
+        InstallCommand::Sync(options) => (Work::Sync(None), options),
+        InstallCommand::Upgrade { names, options } => (Work::Upgrade(names), options),
+        InstallCommand::Uninstall { names, options } => (Work::Uninstall(names), options),
+    };
+    let site = site(global)?;
+    let is_private = !global
+        && matches!(&work, Work::Install { registry, .. } if registry.about().service == Service::Embedded);
+
+    let progress = out.progress("Installing", 2);
+    let step = |total| {
+        progress.set_length(total as u64);
+        progress.inc(1);
+    };
+    let (order, data) =
+        (Order { site: site.clone(), work, force }, Home::find().ok().map(|home| home.data));
+    let ended = install::run(order, Sources::new(connection), data, step).await?;
+    progress.finish_and_clear();
+
+    out.one(
+        || ended.iter().map(|it| ended_json(it, &site)).collect(),
+        |sheet| ended.iter().for_each(|it| installs::line(sheet, it)),
+    )?;
+    let did = |wanted| ended.iter().any(|(_, end)| end.as_ref().is_ok_and(|it| it.did == wanted));
+    let cost = site.cost()?;
+    out.say(|sheet| {
+        ended.iter().for_each(|it| installs::remarks(sheet, it));
+        if is_private && ended.iter().any(|(_, end)| end.is_ok()) {
+            sheet.push_hanging("note: ", installs::UNREACHABLE);
+        }
+        if did(Did::Pinned) {
+            findings::hint(sheet, "`skillreg install SKILL`, without @REV, lifts a pin");
+        }
+        sheet.push(Span::styled(installs::cost(cost), theme::QUIET));
+    });
+    Failure::of_batch(ended.iter().filter_map(|(_, end)| end.as_ref().err()))
+}
+
+async fn outdated(site: &Site, connection: Connection, out: &Output) -> Done {
+    let all = install::outdated(site, &Sources::new(connection)).await?;
+    let as_json = |it: &Lagging| {
+        let error = it.latest.as_ref().err().map(|error| &error.message);
+        let facts = json!({ "name": it.name, "latest": it.latest.as_ref().ok(), "deprecation": it.deprecation, "error": error });
+        json::with(facts, locked_json(&it.locked))
+    };
+    out.many(&all, as_json, ["NAME", "INSTALLED", "DEFAULT", "NOTE"], |it| {
+        let pin = it.locked.pinned.then_some("pinned");
+        let notes: Vec<&str> =
+            [pin, it.deprecation.as_deref(), it.latest.as_ref().err().map(|it| &*it.message)]
+                .into_iter()
+                .flatten()
+                .collect();
+        [
+            it.name.as_str().into(),
+            it.locked.revision.as_str().into(),
+            it.latest.as_ref().map_or("-", |id| id.as_str()).into(),
+            Span::styled(notes.join("; "), theme::CAUTION),
+        ]
+    })?;
+    let cost = site.cost()?;
+    out.say(|sheet| sheet.push(Span::styled(installs::cost(cost), theme::QUIET)));
+    // A registry that could not be asked must not pass for one with no news.
+    match all.into_iter().filter_map(|it| it.latest.err()).find(Error::ends_a_batch) {
+        Some(error) => Err(error.into()),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,77 @@
+//! What an installed folder holds, to tell whether someone has changed it.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest as _, Sha256};
+
+use super::folder::is_executable;
+use super::listing::{Entry, FileInfo, Kind, Origin, Source};
+use super::{limits, paths, validate};
+use crate::model::Digest;
+
+#[derive(Clone, Debug)]
+pub struct Footprint {
+    /// As a package with exactly these files would have it.
+    pub content: Digest,
+    /// The same without line ends and executable bits, which version control may convert.
+    pub text: Digest,
+    /// The user's `.env` files, from the folder. They are in neither digest.
+    pub settings: Vec<PathBuf>,
+}
+
+impl Footprint {
+    /// Caches are passed over. Unlike in packing, a file that git ignores counts.
+    pub fn of(folder: &Path) -> io::Result<Self> {
+        let (mut entries, mut settings) = (Vec::new(), Vec::new());
+        let mut pending = vec![String::new()];
+        while let Some(prefix) = pending.pop().filter(|_| entries.len() <= limits::ENTRIES) {
+            for child in std::fs::read_dir(folder.join(&prefix))? {
+                let child = child?;
+                let (name, metadata) = (child.file_name(), child.metadata()?);
+                let name = name.to_string_lossy();
+                let path = format!("{prefix}{name}");
+                let origin = match () {
+                    () if paths::is_cache(&name) => continue,
+                    () if metadata.is_dir() => {
+                        pending.push(path + "/");
+                        continue;
+                    }
+                    () if paths::is_settings(&name) => {
+                        settings.push(path.into());
+                        continue;
+                    }
+                    () if metadata.is_file() => Origin::Disk(child.path()),
+                    () => Origin::Repaired("\0not a file".into()),
+                };
+                let info = FileInfo { path, size: 0, executable: is_executable(&metadata) };
+                entries.push(Entry { info, kind: Kind::File, origin });
+            }
+        }
+        entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
+
+        let (mut exact, mut loose) = (Vec::new(), Vec::new());
+        for entry in &entries {
+            let mut without_returns = WithoutReturns(Sha256::new());
+            let limit = limits::Limits::STANDARD.unpacked + 1;
+            exact.push(Source::default().hash(entry, limit, &mut without_returns)?.0);
+            loose.push(without_returns.0.finalize().into());
+        }
+        let content = validate::content_digest(&entries, &exact);
+        entries.iter_mut().for_each(|entry| entry.info.executable = false);
+        Ok(Self { content, text: validate::content_digest(&entries, &loose), settings })
+    }
+}
+
+struct WithoutReturns(Sha256);
+
+impl Write for WithoutReturns {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        bytes.split(|byte| *byte == b'\r').for_each(|piece| self.0.update(piece));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! What an install did, and what the installed skills cost.
+
+use ratatui::text::Span;
+
+use super::{Sheet, findings, theme};
+use crate::package::Tokens;
+use crate::text::{count, number};
+use crate::workflow::install::{Did, Ended, Settled};
+
+pub fn line(sheet: &mut Sheet, (asked, end): &Ended) {
+    let (word, style, text) = match end {
+        Err(_) => ("refused", theme::BAD, asked.clone()),
+        Ok(Settled { name, did, locked, .. }) => {
+            let style = if matches!(did, Did::Unchanged | Did::Pinned) {
+                theme::PLAIN
+            } else {
+                theme::GOOD
+            };
+            let pin = if locked.pinned && !matches!(did, Did::Pinned | Did::Removed) {
+                ", pinned"
+            } else {
+                ""
+            };
+            (did.as_str(), style, format!("{name}  {}@{}{pin}", locked.id, locked.revision))
+        }
+    };
+    sheet.push_hanging(Span::styled(format!("{word:10}"), style.bold()), text);
+}
+
+/// Why it was refused, or what its user should know.
+pub fn remarks(sheet: &mut Sheet, (asked, end): &Ended) {
+    match end {
+        Err(error) => findings::error(sheet, &error.clone().in_field(asked)),
+        Ok(Settled { name, deprecation, findings, .. }) => {
+            for notice in deprecation.iter().cloned().chain(findings.iter().take(5).map(|it| {
+                let place = format!(
+                    "{name}/{}:{}",
+                    it.file.as_deref().unwrap_or_default(),
+                    it.line().unwrap_or(1)
+                );
+                format!("{place}: {} ({})", it.message, it.rule)
+            })) {
+                sheet.push_hanging(Span::styled("warning: ", theme::CAUTION.bold()), notice);
+            }
+        }
+    }
+}
+
+pub fn cost((skills, tokens): (usize, Tokens)) -> String {
+    format!(
+        "{} installed: about {} tokens always in context, and {} more on use",
+        count(skills, "skill"),
+        number(tokens.description as u64),
+        number(tokens.body as u64)
+    )
+}
+
+pub const UNREACHABLE: &str = "colleagues cannot reach an embedded registry; they restore these skills with `skillreg sync --registry TARGET`, from a copy of it";

@@ -1,0 +1,171 @@
+//! Installing from the Registry view, and looking after installed skills from the Workspace.
+
+use super::app::App;
+use super::dialogs::question::Question;
+use super::effects::{Task, World};
+use super::keys::Command;
+use super::local::LocalTask;
+use crate::model::{Code, Error, Result, SkillRef};
+use crate::package::Tokens;
+use crate::present::{installs, theme};
+use crate::registry::Service;
+use crate::text::{count, some_of};
+use crate::workflow::install::{self, Did, Ended, Order, Site, Sources, Work};
+
+/// An order without what only the world knows: the registry, and where the home folder is.
+#[derive(Clone)]
+pub struct Errand {
+    kind: Kind,
+    /// In the project, or else for the user.
+    project: Option<std::path::PathBuf>,
+    force: bool,
+}
+
+#[derive(Clone)]
+enum Kind {
+    Install(Vec<SkillRef>),
+    Sync,
+    Upgrade,
+    Uninstall(String),
+}
+
+pub struct Report {
+    ended: Vec<Ended>,
+    cost: (usize, Tokens),
+}
+
+impl Errand {
+    pub async fn run(
+        &self,
+        World { registry, connection, home, data, .. }: World,
+        progressed: impl Fn(),
+    ) -> Result<Report> {
+        let site = self
+            .project
+            .as_deref()
+            .map_or_else(|| Site::global(home.as_deref()), |it| Ok(Site::project(it)))?;
+        let sources = Sources::new(connection).with(&site, registry.clone());
+        let work = match self.kind.clone() {
+            Kind::Install(skills) => Work::Install { registry, skills, claude_code: None },
+            Kind::Sync => Work::Sync(None),
+            Kind::Upgrade => Work::Upgrade(Vec::new()),
+            Kind::Uninstall(name) => Work::Uninstall(vec![name]),
+        };
+        let order = Order { site: site.clone(), work, force: self.force };
+        let ended = install::run(order, sources, Some(data), |_| progressed()).await?;
+        Ok(Report { ended, cost: crate::blocking(move || site.cost()).await? })
+    }
+}
+
+impl App {
+    fn send_on(&mut self, errand: Errand) {
+        let total = if let Kind::Install(skills) = &errand.kind { skills.len() } else { 1 };
+        self.start("Installing", total, Task::Local(LocalTask::Install(errand)));
+    }
+
+    fn errand(&self, kind: Kind, is_global: bool) -> Errand {
+        Errand { kind, project: (!is_global).then(|| self.workspace.root.clone()), force: false }
+    }
+
+    pub(super) fn ask_to_install(&mut self, skills: Vec<SkillRef>, is_global: bool) {
+        let names: Vec<String> = skills.iter().map(SkillRef::to_string).collect();
+        let place = match is_global {
+            true => "for you, in every project".to_owned(),
+            false => format!("in the project at {}", self.workspace.root.display()),
+        };
+        let pin = if skills.iter().any(|it| it.revision.is_some()) {
+            " That is not the default revision, so it will be pinned."
+        } else {
+            ""
+        };
+        let mut text = format!("Install {} {place}?{pin}", some_of(&names, 5));
+        if !is_global && self.about.service == Service::Embedded {
+            text += &format!("\n\nNote: {}.", installs::UNREACHABLE);
+        }
+        let errand = self.errand(Kind::Install(skills), is_global);
+        self.ask(Question::new(
+            "Install",
+            move |sheet| sheet.push_text(&text, theme::PLAIN),
+            move |app| app.send_on(errand.clone()),
+        ));
+    }
+
+    /// `selected` is the name of an installed skill, and whether it is one of the user's.
+    pub(super) fn command_installed(&mut self, command: Command, selected: Option<(String, bool)>) {
+        let is_global = selected.as_ref().is_some_and(|it| it.1);
+        let whose = if is_global { "your own" } else { "the project's" };
+        match (command, selected) {
+            (Command::Sync, _) => self.send_on(self.errand(Kind::Sync, is_global)),
+            (Command::Upgrade, _) => {
+                let errand = self.errand(Kind::Upgrade, is_global);
+                let text = format!(
+                    "Move {whose} installed skills to their default revisions? Pinned ones stay."
+                );
+                self.ask(Question::new(
+                    "Upgrade",
+                    move |sheet| sheet.push_text(&text, theme::PLAIN),
+                    move |app| app.send_on(errand.clone()),
+                ));
+            }
+            (_, Some((name, _))) => {
+                let (text, errand) = (
+                    format!("Uninstall {name} from {whose} skills?"),
+                    self.errand(Kind::Uninstall(name), is_global),
+                );
+                self.ask(Question::risky("Uninstall", text, move |app| {
+                    app.send_on(errand.clone())
+                }));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn installed(&mut self, errand: Errand, report: Result<Report>) {
+        self.job = None;
+        self.workspace.look_again();
+        let Report { ended, cost } = match report {
+            Ok(report) => report,
+            Err(error) => return self.complain("Not done", vec![error]),
+        };
+        let tally = Did::ALL.iter().filter_map(|did| {
+            let found =
+                ended.iter().filter(|(_, end)| end.as_ref().is_ok_and(|it| it.did == *did)).count();
+            (found > 0).then(|| format!("{found} {did}"))
+        });
+        self.news = Some(
+            format!("{}. {}", tally.collect::<Vec<_>>().join(", "), installs::cost(cost))
+                .trim_start_matches(". ")
+                .into(),
+        );
+
+        let refusals: Vec<Error> = ended
+            .iter()
+            .filter_map(|(asked, end)| Some(end.clone().err()?.in_field(asked)))
+            .collect();
+        if !refusals.is_empty() && refusals.iter().all(|error| error.code == Code::AlreadyExists) {
+            self.typed_ahead.clear();
+            let reasons: Vec<&str> = refusals.iter().map(|error| &*error.message).collect();
+            let text = format!(
+                "{}\n\nGo ahead with {} anyway? What is there now will be lost.",
+                reasons.join("\n"),
+                count(reasons.len(), "skill")
+            );
+            return self.ask(Question::risky("Force", text, move |app| {
+                app.send_on(Errand { force: true, ..errand.clone() })
+            }));
+        }
+        if !refusals.is_empty() {
+            return self.complain("Not done", refusals);
+        }
+        self.catalogue.marks.clear();
+        if ended
+            .iter()
+            .flat_map(|(_, end)| end)
+            .any(|it| it.deprecation.is_some() || !it.findings.is_empty())
+        {
+            self.tell("Installed", theme::CAUTION, move |sheet| {
+                ended.iter().for_each(|it| installs::remarks(sheet, it))
+            });
+        }
+    }
+}

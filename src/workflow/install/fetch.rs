@@ -1,0 +1,142 @@
+//! Gets a revision from a registry, and believes nothing that the registry says of it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+
+use super::disk::in_the_way;
+use super::lockfile::Locked;
+use super::mismatch;
+use super::site::Site;
+use crate::blocking;
+use crate::connect::Connection;
+use crate::model::{
+    Code, Digest, Error, Finding, Result, Revision, RevisionId, ScanPolicy, Scope, SkillId,
+};
+use crate::package::{Package, Validator};
+use crate::registry::{Download, Purpose, Registry, SharedRegistry, every_page};
+
+/// The registries that a lockfile names, each opened once.
+pub struct Sources {
+    connection: Connection,
+    open: Mutex<HashMap<(String, Scope), Result<SharedRegistry>>>,
+}
+
+impl Sources {
+    pub fn new(connection: Connection) -> Self {
+        Self { connection, open: Mutex::default() }
+    }
+
+    /// With one that is open already.
+    pub fn with(mut self, site: &Site, registry: SharedRegistry) -> Self {
+        let place = (site.address_of(registry.about()), registry.about().scope.clone());
+        self.open.get_mut().insert(place, Ok(registry));
+        self
+    }
+
+    pub(super) async fn of(&self, site: &Site, locked: &Locked) -> Result<SharedRegistry> {
+        let (mut open, place) = (self.open.lock().await, (locked.registry.clone(), locked.scope()));
+        if let Some(known) = open.get(&place) {
+            return known.clone();
+        }
+        let opened =
+            async { self.connection.recorded(&place.0, &place.1, &site.root)?.open().await };
+        let opened = opened.await;
+        open.entry(place).or_insert(opened).clone()
+    }
+
+    /// Says how a token can get to a server that only a lockfile names.
+    pub(super) fn explain(error: Error, locked: &Locked) -> Error {
+        match error.code {
+            Code::Unauthenticated => error.with_hint(format!(
+                "no token goes to a server that only a lockfile names; if you trust it, run: skillreg remote add NAME {} --token -",
+                shlex::try_quote(&locked.registry).unwrap_or_default()
+            )),
+            _ => error,
+        }
+    }
+}
+
+pub(super) struct Fetched {
+    pub package: Package,
+    pub revision: Arc<Revision>,
+    pub sha256: Digest,
+    pub deprecation: Option<String>,
+    /// What the scan found.
+    pub findings: Vec<Finding>,
+    /// Set if the scan found an error that nobody has allowed.
+    pub blocked: Option<Error>,
+}
+
+pub(super) async fn fetch(
+    registry: &dyn Registry,
+    id: &SkillId,
+    wanted: Option<&RevisionId>,
+) -> Result<Fetched> {
+    let Download { skill, revision, archive } =
+        registry.download(id, wanted, Purpose::Serve).await?;
+    if skill.id != *id || wanted.is_some_and(|wanted| *wanted != revision.id) {
+        return Err(Error::refused(format!(
+            "the registry sent {}@{} instead",
+            skill.id, revision.id
+        )));
+    }
+    let (sha256, report) = blocking(move || {
+        (Digest::of(&archive), Validator::default().allowing_findings(true).archive(archive))
+    })
+    .await;
+    let findings: Vec<Finding> =
+        report.findings.iter().filter(|it| it.rule.is_of_scan()).cloned().collect();
+    let package = report.into_package()?;
+    if let Some(said) =
+        revision.content_digest.as_ref().filter(|it| *it != package.content_digest())
+    {
+        return Err(mismatch("content digest", said, package.content_digest()));
+    }
+    let is_exempt = revision.findings_allowed || skill.scanning != ScanPolicy::Blocking;
+    let blocked = findings.iter().find(|it| it.is_error() && !is_exempt).map(|finding| {
+        let message = format!(
+            "the scan blocks it: {} in {}",
+            finding.rule,
+            finding.file.as_deref().unwrap_or_default()
+        );
+        in_the_way(message, "tell its publisher")
+    });
+    Ok(Fetched {
+        package,
+        revision,
+        sha256,
+        deprecation: skill.deprecation_notice(),
+        findings,
+        blocked,
+    })
+}
+
+/// Exactly what is locked. In another registry than its own, any revision with that content will do.
+pub(super) async fn fetch_locked(
+    registry: &dyn Registry,
+    locked: &Locked,
+    is_its_own: bool,
+) -> Result<Fetched> {
+    let mut wanted = locked.revision.clone();
+    if !is_its_own {
+        let all =
+            every_page(None, |paging| async move { registry.revisions(&locked.id, &paging).await })
+                .await?;
+        let has_it = |it: &Revision| {
+            it.content_digest.as_ref() == Some(&locked.content_digest)
+                || it.sha256.as_ref() == Some(&locked.sha256)
+        };
+        wanted = all.into_iter().find(has_it).map_or(wanted, |it| it.id);
+    }
+    match fetch(registry, &locked.id, Some(&wanted)).await? {
+        it if *it.package.content_digest() != locked.content_digest => {
+            Err(mismatch("content digest", &locked.content_digest, it.package.content_digest()))
+        }
+        it if is_its_own && it.sha256 != locked.sha256 => {
+            Err(mismatch("SHA-256", &locked.sha256, &it.sha256))
+        }
+        it => Ok(it),
+    }
+}

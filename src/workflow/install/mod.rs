@@ -1,0 +1,345 @@
+//! Installing skills for coding agents, and keeping them as `skillreg.lock` says.
+
+mod disk;
+mod fetch;
+mod lockfile;
+mod outdated;
+mod site;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use disk::{Disk, in_the_way};
+pub use fetch::Sources;
+use fetch::{Fetched, fetch, fetch_locked};
+use futures_util::{StreamExt, stream};
+pub use lockfile::{Locked, Skills};
+pub use outdated::{Lagging, outdated};
+pub use site::Site;
+
+use super::resolve;
+use crate::model::{Digest, Error, Finding, Result, SkillId, SkillName, SkillRef, spelled};
+use crate::registry::SharedRegistry;
+use crate::{blocking, spawned};
+
+const IN_FLIGHT: usize = 16;
+
+#[derive(Clone)]
+pub enum Work {
+    /// A skill that is named with a revision is pinned. `claude_code` is absent unless it was chosen.
+    Install {
+        registry: SharedRegistry,
+        skills: Vec<SkillRef>,
+        claude_code: Option<bool>,
+    },
+    /// From each skill's own registry, or all from this one.
+    Sync(Option<SharedRegistry>),
+    /// The skills with these names or IDs; with none, all.
+    Upgrade(Vec<String>),
+    Uninstall(Vec<String>),
+}
+
+#[derive(Clone)]
+pub struct Order {
+    pub site: Site,
+    pub work: Work,
+    /// Replace local changes, and folders of another origin.
+    pub force: bool,
+}
+
+spelled! {
+    Did {
+        Installed = "installed",
+        /// It was installed at another revision before.
+        Replaced = "replaced",
+        Unchanged = "unchanged",
+        /// An upgrade has left it alone.
+        Pinned = "pinned",
+        Removed = "removed",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Settled {
+    pub name: SkillName,
+    pub did: Did,
+    pub locked: Locked,
+    pub deprecation: Option<String>,
+    /// What the scan found in files that were written.
+    pub findings: Vec<Finding>,
+}
+
+/// What was asked for, and how it ended. `ALREADY_EXISTS` is a refusal that force overrides.
+pub type Ended = (String, Result<Settled>);
+
+fn mismatch(what: &str, expected: &Digest, found: &Digest) -> Error {
+    Error::refused(format!("its {what} should be {expected}, and is {found}"))
+        .with_hint("the registry or the lockfile has been altered; it was not installed")
+}
+
+enum Step {
+    Install(SharedRegistry, SkillRef, Option<bool>),
+    Sync(Option<SharedRegistry>, SkillName, Locked),
+    Upgrade(SkillName, Locked),
+    Uninstall(SkillName, Locked),
+}
+
+struct Run {
+    disk: Arc<Disk>,
+    sources: Sources,
+    before: Skills,
+    /// The folders that this run has dealt with.
+    claimed: Mutex<HashMap<SkillName, String>>,
+}
+
+/// One skill's refusal never stops the rest. `data` is the program's data folder.
+pub async fn run(
+    order: Order,
+    sources: Sources,
+    data: Option<PathBuf>,
+    progress: impl Fn(usize),
+) -> Result<Vec<Ended>> {
+    let Order { site, work, force } = order;
+    let disk = Arc::new(blocking(move || Disk::open(site, data.as_deref(), force)).await?);
+    let steps_and_skills =
+        lockfile::read(&disk.site.lockfile).and_then(|found| steps(work, found, &disk.site));
+    let (steps, mut skills) = steps_and_skills?;
+    let run = Arc::new(Run {
+        disk: disk.clone(),
+        sources,
+        before: skills.clone(),
+        claimed: Mutex::default(),
+    });
+
+    let total = steps.len();
+    let start = |(label, step): (String, Result<Step>)| {
+        let run = run.clone();
+        spawned(async move { (label, async { run.take(step?).await }.await) })
+    };
+    let mut ends = stream::iter(steps).map(start).buffered(IN_FLIGHT);
+    let mut ended: Vec<Ended> = Vec::new();
+    while let Some(end) = ends.next().await {
+        ended.push(end);
+        progress(total);
+    }
+
+    // A skill whose front matter has a new name has left its old folder behind.
+    let placed = || ended.iter().filter_map(|(_, end)| end.as_ref().ok());
+    let is_left = |name: &SkillName, old: &Locked| {
+        placed().any(|it| {
+            it.did == Did::Installed
+                && it.locked.is_same_skill(old)
+                && !run.before.contains_key(&it.name)
+        }) && !placed().any(|it| it.name == *name)
+    };
+    let left: Vec<_> =
+        skills.clone().into_iter().filter(|(name, old)| is_left(name, old)).collect();
+    for (name, old) in left {
+        ended.push((name.to_string(), run.take(Step::Uninstall(name, old)).await));
+    }
+
+    for Settled { name, did, locked, .. } in ended.iter().filter_map(|(_, end)| end.as_ref().ok()) {
+        match did {
+            Did::Removed => skills.remove(name),
+            _ => skills.insert(name.clone(), locked.clone()),
+        };
+    }
+    blocking(move || lockfile::write(&disk.site.lockfile, skills)).await.map(|()| ended)
+}
+
+type Steps = Vec<(String, Result<Step>)>;
+
+fn steps(work: Work, found: Option<Skills>, site: &Site) -> Result<(Steps, Skills)> {
+    let skills = match (&work, found) {
+        (Work::Install { .. }, found) => found.unwrap_or_default(),
+        (_, Some(skills)) => skills,
+        (_, None) => {
+            return Err(Error::not_found(format!("there is no {}", site.lockfile.display()))
+                .with_hint(
+                    "`skillreg install SKILL` makes it; --global is for the user's skills",
+                ));
+        }
+    };
+    let chosen = |mut typed: Vec<String>, step: &dyn Fn(SkillName, Locked) -> Step| -> Steps {
+        if typed.is_empty() {
+            typed = skills.keys().map(SkillName::to_string).collect();
+        }
+        let find = |text: String| {
+            let found = installed(&skills, &text).map(|(name, it)| step(name.clone(), it.clone()));
+            (text, found)
+        };
+        typed.into_iter().map(find).collect()
+    };
+    let steps = match work {
+        Work::Install { registry, skills: mut wanted, claude_code } => {
+            wanted.dedup();
+            let step = |it: SkillRef| {
+                (it.to_string(), Ok(Step::Install(registry.clone(), it, claude_code)))
+            };
+            wanted.into_iter().map(step).collect()
+        }
+        Work::Sync(source) => {
+            chosen(Vec::new(), &|name, locked| Step::Sync(source.clone(), name, locked))
+        }
+        Work::Upgrade(names) => chosen(names, &Step::Upgrade),
+        Work::Uninstall(names) => chosen(names, &Step::Uninstall),
+    };
+    Ok((steps, skills))
+}
+
+/// By its folder's name, or else by any form of its ID.
+fn installed<'a>(skills: &'a Skills, text: &str) -> Result<(&'a SkillName, &'a Locked)> {
+    let ids: Vec<SkillId> = text
+        .parse::<SkillRef>()
+        .ok()
+        .filter(|it| it.revision.is_none())
+        .map(|it| it.candidates)
+        .unwrap_or_default();
+    let by_name = text.parse::<SkillName>().ok().and_then(|name| skills.get_key_value(&name));
+    by_name.or_else(|| skills.iter().find(|(_, locked)| ids.contains(&locked.id))).ok_or_else(
+        || {
+            let near = crate::text::nearest(text, skills.keys().map(SkillName::as_str));
+            Error {
+                hint: near.map(|name| format!("did you mean {name}?")),
+                ..Error::not_found("it is not in the lockfile")
+            }
+        },
+    )
+}
+
+impl Run {
+    async fn take(&self, step: Step) -> Result<Settled> {
+        let site = &self.disk.site;
+        let settled = |name, did, locked| Settled {
+            name,
+            did,
+            locked,
+            deprecation: None,
+            findings: Vec::new(),
+        };
+        match step {
+            Step::Install(registry, reference, claude_code) => {
+                let id = resolve(&*registry, &reference).await?.id;
+                let fetched = fetch(&*registry, &id, reference.revision.as_ref()).await?;
+                let (about, before) =
+                    (registry.about(), self.before.get(&fetched.package.front_matter().name));
+                let was_linked = before.map(|it| it.claude_code);
+                let locked = Locked {
+                    registry: site.address_of(about),
+                    project: about.scope.project.clone(),
+                    location: about.scope.location.clone(),
+                    id,
+                    revision: fetched.revision.id.clone(),
+                    pinned: reference.revision.is_some(),
+                    claude_code: was_linked.max(claude_code).unwrap_or(true),
+                    sha256: fetched.sha256.clone(),
+                    content_digest: fetched.package.content_digest().clone(),
+                    text_digest: fetched.sha256.clone(),
+                };
+                self.place(fetched, locked, false).await
+            }
+            Step::Sync(source, name, locked) => {
+                let fetched = match source {
+                    Some(source) => {
+                        fetch_locked(
+                            &*source,
+                            &locked,
+                            site.address_of(source.about()) == locked.registry,
+                        )
+                        .await?
+                    }
+                    None => {
+                        let source = self.sources.of(site, &locked).await?;
+                        fetch_locked(&*source, &locked, true)
+                            .await
+                            .map_err(|it| Sources::explain(it, &locked))?
+                    }
+                };
+                match &fetched.package.front_matter().name {
+                    own if *own == name => self.place(fetched, locked, true).await,
+                    own => Err(Error::refused(format!("the locked revision is named {own}"))),
+                }
+            }
+            Step::Upgrade(name, locked) if locked.pinned => Ok(settled(name, Did::Pinned, locked)),
+            Step::Upgrade(_, old) => {
+                let source = self.sources.of(site, &old).await?;
+                let fetched = fetch(&*source, &old.id, None)
+                    .await
+                    .map_err(|it| Sources::explain(it, &old))?;
+                let (revision, sha256) = (fetched.revision.id.clone(), fetched.sha256.clone());
+                let locked = Locked {
+                    revision,
+                    sha256,
+                    content_digest: fetched.package.content_digest().clone(),
+                    ..old
+                };
+                self.place(fetched, locked, false).await
+            }
+            Step::Uninstall(name, locked) => {
+                let disk = self.disk.clone();
+                blocking(move || {
+                    disk.remove(&name, &locked).map(|()| settled(name, Did::Removed, locked))
+                })
+                .await
+            }
+        }
+    }
+
+    /// The text digest of `locked` is checked if `is_exact`, and otherwise filled in.
+    async fn place(&self, fetched: Fetched, mut locked: Locked, is_exact: bool) -> Result<Settled> {
+        let Fetched { package, deprecation, mut findings, blocked, .. } = fetched;
+        let name = package.front_matter().name.clone();
+        let (before, label) =
+            (self.before.get(&name).cloned(), format!("{}@{}", locked.id, locked.revision));
+        let first =
+            self.claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(name.clone(), label);
+        if let Some(first) = first {
+            return Err(Error::refused(format!("{first} goes into the folder {name} too"))
+                .with_hint("install one of them"));
+        }
+        if !is_exact && before.as_ref().is_none_or(|it| it.content_digest != locked.content_digest)
+        {
+            blocked.map_or(Ok(()), |it| self.disk.unless_forced(it))?;
+        }
+        match &before {
+            Some(before) if before.content_digest == locked.content_digest => {}
+            Some(other) if !other.is_same_skill(&locked) => {
+                let message = format!(
+                    "{name} is installed already, as {} from {} ({})",
+                    other.id,
+                    other.registry,
+                    other.scope()
+                );
+                self.disk.unless_forced(in_the_way(message, "uninstall that one first"))?;
+            }
+            Some(before) if before.revision == locked.revision => {
+                self.disk.unless_forced(mismatch(
+                    "content digest",
+                    &before.content_digest,
+                    &locked.content_digest,
+                ))?;
+            }
+            _ => {}
+        }
+        let disk = self.disk.clone();
+        blocking(move || {
+            let expected = is_exact.then(|| locked.text_digest.clone());
+            let (text, is_written) =
+                disk.place(&package, before.as_ref(), expected.as_ref(), locked.claude_code)?;
+            locked.text_digest = text;
+            findings.retain(|_| is_written);
+            let did = match before {
+                Some(before)
+                    if before.revision != locked.revision || !before.is_same_skill(&locked) =>
+                {
+                    Did::Replaced
+                }
+                Some(_) if !is_written => Did::Unchanged,
+                _ => Did::Installed,
+            };
+            Ok(Settled { name, did, locked, deprecation, findings })
+        })
+        .await
+    }
+}
