@@ -33,8 +33,11 @@ class Bench:
     scratch: Path
     environment: dict[str, str]
     runs: int
+    kept: Path
+    model: Path | None
+    postgres: str | None
 
-    def run(self, command: Command) -> Timing:
+    def run(self, command: Command, may_refuse: bool = False) -> Timing:
         start = time.perf_counter()
         quiet = subprocess.DEVNULL
         process = subprocess.Popen(
@@ -42,9 +45,10 @@ class Bench:
         )
         _, status, usage = os.wait4(process.pid, 0)
         # Real collections hold some invalid skills, which is exit status 1.
-        if os.waitstatus_to_exitcode(status) not in (0, 1):
+        if os.waitstatus_to_exitcode(status) not in (0, int(may_refuse)):
             raise RuntimeError(f"{command} failed")
-        return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+        wall = time.perf_counter() - start
+        return Timing(wall, usage.ru_utime + usage.ru_stime)
 
     def output(self, *arguments: str | Path) -> str:
         """What skillreg prints."""
@@ -62,15 +66,21 @@ class Bench:
         """A registry that serves the real skills."""
         registry = self.scratch / "published"
         if not registry.exists():
-            self.run([self.program, "publish", self.skills, "--activate", "--registry", registry])
+            command = [self.program, "publish", self.skills, "--activate", "--registry", registry]
+            self.run(command, may_refuse=True)
         return registry
 
-    def time(self, command: Command, before: Callable[[], object] = lambda: None) -> Timing:
+    def time(
+        self,
+        command: Command,
+        before: Callable[[], object] = lambda: None,
+        may_refuse: bool = False,
+    ) -> Timing:
         """The medians of several runs, after one that warms the caches."""
         timings = []
         for _ in range(self.runs + 1):
             before()
-            timings.append(self.run(command))
+            timings.append(self.run(command, may_refuse))
         return Timing(
             statistics.median(timing.wall for timing in timings[1:]),
             statistics.median(timing.cpu for timing in timings[1:]),
@@ -78,7 +88,9 @@ class Bench:
 
 
 @contextmanager
-def scratch_bench(skills: Path, runs: int) -> Iterator[Bench]:
+def scratch_bench(
+    skills: Path, runs: int, kept: Path | None, model: Path | None, postgres: str | None
+) -> Iterator[Bench]:
     """With an empty home, and the peers' telemetry off."""
     program = Path(__file__).resolve().parent.parent / "target/release/skillreg"
     with tempfile.TemporaryDirectory() as scratch:
@@ -90,11 +102,20 @@ def scratch_bench(skills: Path, runs: int) -> Iterator[Bench]:
             "DISABLE_TELEMETRY": "1",
             "AGNIX_TELEMETRY": "0",
         }
-        yield Bench(program, skills, Path(scratch), environment, runs)
+        yield Bench(
+            program,
+            skills,
+            Path(scratch),
+            environment,
+            runs,
+            kept or Path(scratch),
+            model,
+            postgres,
+        )
 
 
 def milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:,.{1 if seconds < 0.1 else 0}f} ms"
+    return f"{seconds * 1000:,.{2 if seconds < 0.001 else 1 if seconds < 0.1 else 0}f} ms"
 
 
 def report(work: str, ours: float, peer: str = "", theirs: float | None = None) -> None:
@@ -105,6 +126,14 @@ def report(work: str, ours: float, peer: str = "", theirs: float | None = None) 
 def report_rate(work: str, ours: float, peer: str = "", theirs: float | None = None) -> None:
     comparison = f"{peer}: {theirs:,.0f}/s | {ours / theirs:.2f}" if theirs else "|"
     print(f"| {work} | {ours:,.0f}/s | {comparison} |", flush=True)
+
+
+def report_fact(work: str, figure: str) -> None:
+    print(f"| {work} | {figure} | | |", flush=True)
+
+
+def percentile(times: list[float], share: float) -> float:
+    return sorted(times)[round(share * (len(times) - 1))]
 
 
 def peak_memory(process: subprocess.Popen) -> float:
@@ -138,7 +167,7 @@ class Terminal:
 
     def wait_for(self, text: bytes) -> None:
         seen = b""
-        while text not in seen:
+        while text not in seen and text not in re.sub(rb"\x1b\[[0-9;]*[Hm]", b" ", seen):
             if not select.select([self.master], [], [], 60)[0]:
                 raise TimeoutError(f"the screen never showed {text!r}")
             seen += os.read(self.master, 1 << 16)
@@ -151,6 +180,11 @@ class Terminal:
         os.write(self.master, keys)
         self.wait_for(b"\x1b[?25l")
         return time.perf_counter() - start
+
+    def cpu(self) -> float:
+        """Seconds on a processor so far."""
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
     def peak_memory(self) -> float:
         return peak_memory(self.process)

@@ -1,60 +1,34 @@
 #!/usr/bin/env python3
-"""Times skillreg beside its peers. docs/performance.md gives the method and the results."""
+"""Times skillreg beside the peers that are installed. docs/performance.md has the method."""
 
 import argparse
-import shutil
-import statistics
-import time
 from pathlib import Path
 
-from harness import Bench, Terminal, report, scratch_bench
-from serving import reads
+from commands import install, limits, publish, validate
+from growth import growth
+from harness import scratch_bench
+from screens import tui
+from serving import against_knack, intent, reads
 
-
-def validate(bench: Bench) -> None:
-    ours = bench.time([bench.program, "validate", bench.skills])
-    peer = bench.time(["agnix", bench.skills]) if shutil.which("agnix") else None
-    report("validate, wall", ours.wall, "agnix", peer and peer.wall)
-    report("validate, CPU", ours.cpu, "agnix", peer and peer.cpu)
-
-
-def publish(bench: Bench) -> None:
-    home = bench.scratch / "publish"
-    command = [bench.program, "publish", bench.skills, "--registry", home]
-    ours = bench.time(command, before=lambda: shutil.rmtree(home, ignore_errors=True))
-    peer = bench.time(["tar", "czf", bench.scratch / "skills.tar.gz", bench.skills])
-    report("publish into an empty registry", ours.wall, "tar czf", peer.wall)
-    report("publish again, unchanged", bench.time(command).wall)
-
-
-def tui(bench: Bench) -> None:
-    command = [bench.program, "--registry", bench.published()]
-    frames = []
-    for _ in range(bench.runs):
-        start = time.perf_counter()
-        with Terminal(command, bench.environment) as terminal:
-            terminal.wait_for(b"tokens")
-            frames.append(time.perf_counter() - start)
-    report("TUI, first frame with a preview", statistics.median(frames))
-    with Terminal(command, bench.environment) as terminal:
-        terminal.wait_for(b"tokens")
-        keys = sorted(terminal.press(b"j") for _ in range(1000))
-        report("TUI, key to frame, p99", keys[989])
-        print(f"| TUI, peak memory after 1,000 previews | {terminal.peak_memory():.0f} MB | | |")
-
-
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (validate, publish, tui, reads)}
+ALL = (validate, limits, publish, install, reads, against_knack, intent, tui, growth)
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in ALL}
 
 
 def main() -> None:
+    def path(text: str) -> Path:
+        return Path(text).resolve()
+
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("skills", type=Path, help="a folder of real skills")
+    parser.add_argument("skills", type=path, help="a folder of real skills")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-    parser.add_argument("--runs", type=int, default=7)
-    arguments = parser.parse_args()
-    with scratch_bench(arguments.skills.resolve(), arguments.runs) as bench:
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--keep", type=path, help="keep the large catalogues here, for next time")
+    parser.add_argument("--model", type=path, help="a folder with the search model")
+    parser.add_argument("--postgres", help="the URL of an empty database")
+    it = parser.parse_args()
+    with scratch_bench(it.skills, it.runs, it.keep, it.model, it.postgres) as bench:
         print("| Work | skillreg | Peer | Times as fast |\n|---|--:|---|--:|")
-        for name in arguments.only:
+        for name in it.only:
             BENCHMARKS[name](bench)
 
 

@@ -1,24 +1,30 @@
 """The server under load, beside nginx and knack. All of it stays on loopback."""
 
+import base64
 import http.client
 import io
 import json
 import re
 import shutil
 import socket
+import statistics
 import subprocess
 import tarfile
+import threading
 import time
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
-from harness import Bench, Command, peak_memory, report_rate
+import catalogues
+from harness import Bench, Command, peak_memory, percentile, report, report_fact, report_rate
 
 SKILLS = "/v1/projects/local/locations/global/skills"
-SECONDS = 4
+SECONDS = 3
 
 NGINX = """
 daemon off; worker_processes 2; user root; pid {root}/pid; error_log /dev/null;
@@ -167,4 +173,95 @@ def reads(bench: Bench) -> None:
             accepted = fill_knack(peer, {name: archives[name] for name in names})
             theirs = load(bench, peer, [f"/skills/co/{name}/archive" for name in accepted])
             report_rate(f"{work}, 64 at once", load(bench, ours, paths), "knack", theirs)
-        print(f"| server, peak memory | {peak_memory(ours.process):.0f} MB | | |")
+
+
+def one_by_one(server: Server, requests: list[tuple[str, str, bytes | None]]) -> list[float]:
+    """The time of each request, on one connection."""
+    connection, times = server.connect(), []
+    headers = {
+        "Authorization": f"Bearer {server.token}",
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+    }
+    for method, path, body in requests:
+        start = time.perf_counter()
+        connection.request(method, path, body, headers)
+        reply = connection.getresponse()
+        content = reply.read()
+        times.append(time.perf_counter() - start)
+        if reply.status >= 300 or content.startswith(b'{"jsonrpc') and b'"isError":true' in content:
+            raise RuntimeError(f"{method} {path}: {reply.status} {content[:200]!r}")
+    return times
+
+
+def upload(name: str, archive: bytes) -> tuple[str, str, bytes]:
+    revision = {"archiveUploadSource": {"archiveContent": base64.b64encode(archive).decode()}}
+    return "POST", f"{SKILLS}?skillId={name}", json.dumps({"initialRevision": revision}).encode()
+
+
+def rate_of_eight(server: Server, requests: list) -> float:
+    start = time.perf_counter()
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda at: one_by_one(server, requests[at::8]), range(8)))
+    return len(requests) / (time.perf_counter() - start)
+
+
+def against_knack(bench: Bench) -> None:
+    """Uploads and keyword search, on the real skills that both servers accept."""
+    if not shutil.which("knack-registry"):
+        return
+    registry = bench.published()
+    with skillreg(bench, registry) as ours, knack(bench) as peer:
+        archives = served_archives(bench, ours, registry)
+        names = fill_knack(peer, archives)
+        words = sorted({word for name in names for word in name.split("-") if len(word) > 3})
+        theirs = load(bench, peer, [f"/search?q={word}" for word in words])
+        search = f"{SKILLS}:search?searchType=KEYWORD&searchString="
+        rate = load(bench, ours, [search + word for word in words])
+        report_rate(f"keyword search, {len(archives):,} skills, 64 at once", rate, "knack", theirs)
+    rates = []
+    for run in range(3):
+        with skillreg(bench, bench.scratch / f"uploads-{run}") as ours, knack(bench) as peer:
+            puts = [("PUT", f"/skills/co/{name}", as_tar(name, archives[name])) for name in names]
+            posts = [upload(name, archives[name]) for name in names]
+            rates.append((rate_of_eight(ours, posts), rate_of_eight(peer, puts)))
+    rate, theirs = map(statistics.median, zip(*rates, strict=True))
+    report_rate("upload, durable, 8 at once", rate, "knack", theirs)
+
+
+@contextmanager
+def busy_writer(server: Server, skill: str) -> Iterator[None]:
+    """Changes one skill again and again, as fast as the server takes it."""
+    done = threading.Event()
+
+    def write() -> None:
+        while not done.is_set():
+            body = json.dumps({"displayName": str(time.time())}).encode()
+            server.send("PATCH", f"{SKILLS}/{skill}?updateMask=displayName", body)
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        try:
+            yield
+        finally:
+            done.set()
+        writing.result()
+
+
+def intent(bench: Bench) -> None:
+    tasks = [quote(catalogues.writer(bench).sentence(12)) for _ in range(200)]
+    for size in (2_000, 100_000):
+        registry = catalogues.registry(bench, size)
+        for method in ["words", "the model"][: 2 if bench.model else 1]:
+            with ExitStack() as stack:
+                if method == "the model":
+                    stack.enter_context(catalogues.with_model(bench, size))
+                server = stack.enter_context(skillreg(bench, registry))
+                requests = [("GET", f"{SKILLS}:search?searchString={task}", None) for task in tasks]
+                times = one_by_one(server, requests[:20] + requests)[20:]
+                report(
+                    f"search by intent with {method}, {size:,} skills, p95", percentile(times, 0.95)
+                )
+                report_fact(
+                    "the server's peak memory for that", f"{peak_memory(server.process):.0f} MB"
+                )

@@ -169,6 +169,16 @@ impl Output {
         self.say(|sheet| findings::error(sheet, error));
     }
 
+    /// A spinner that counts rows, until the result is dropped.
+    pub fn tally(&self, doing: &'static str) -> impl Fn(usize) + Sync + use<> {
+        let bar = self.progress(doing, 1);
+        bar.set_style(
+            ProgressStyle::with_template("{spinner} {msg}: {human_pos} rows")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner()),
+        );
+        move |rows| bar.inc(rows as u64)
+    }
+
     /// A bar, or for one thing a spinner, that shows only on a terminal and leaves no trace.
     pub fn progress(&self, doing: &'static str, total: usize) -> ProgressBar {
         let template = match total {

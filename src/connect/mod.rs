@@ -156,6 +156,16 @@ impl Connection {
         )
     }
 
+    /// Refuses a folder with no registry in it, for work where a new, empty one would mislead.
+    pub fn require_existing(&self) -> Result<()> {
+        match self.resolve()?.0 {
+            Target::Embedded(Database::Folder(folder)) if !Database::is_in(&folder) => {
+                Err(Error::not_found(format!("there is no registry in {}", folder.display())))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The engine itself, with its operator's session, for work that needs the data.
     pub async fn embedded(&self, options: Options) -> Result<(Engine, Session)> {
         let (target, _, about) = self.resolve()?;

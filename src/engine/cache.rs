@@ -48,7 +48,8 @@ pub struct Cache {
     /// No entry is older than this.
     moment: RwLock<Moment>,
     reads_begun: AtomicU64,
-    last_read_ended: Mutex<u64>,
+    /// With how it ended: when the database is lost, those who wait must not each find that out in turn.
+    last_read_ended: Mutex<(u64, Result<()>)>,
 }
 
 /// The registry, no older than when this was asked for.
@@ -68,7 +69,7 @@ impl Cache {
             ),
             moment: RwLock::default(),
             reads_begun: AtomicU64::new(0),
-            last_read_ended: Mutex::new(0),
+            last_read_ended: Mutex::new((0, Ok(()))),
         }
     }
 
@@ -79,11 +80,11 @@ impl Cache {
     pub async fn view<'a>(&'a self, store: &'a Store) -> Result<View<'a>> {
         let begun_before = self.reads_begun.load(Ordering::SeqCst);
         let mut ended = self.last_read_ended.lock().await;
-        if *ended <= begun_before {
+        if ended.0 <= begun_before {
             let number = self.reads_begun.fetch_add(1, Ordering::SeqCst) + 1;
-            self.catch_up(store).await?;
-            *ended = number;
+            *ended = (number, self.catch_up(store).await);
         }
+        ended.1.clone()?;
         Ok(View { cache: self, store, moment: self.moment() })
     }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod agents;
+mod backup;
 mod bundled;
 mod cache;
 mod change;
@@ -19,8 +20,8 @@ use jiff::Timestamp;
 pub use rights::Caller;
 pub use search::model;
 pub use session::Session;
-pub use store::Database;
 use store::Store;
+pub use store::{Database, Verdict};
 use tokio::sync::Semaphore;
 
 use crate::model::{Digest, Error, Result};
@@ -95,7 +96,7 @@ impl Engine {
             running_uploads: Arc::new(Semaphore::new(MAX_RUNNING_UPLOADS)),
         }));
         bundled::install(&engine).await?;
-        engine.take_up_abandoned().await?;
+        engine.tend_operations().await?;
         Ok(engine)
     }
 

@@ -1,7 +1,7 @@
 //! Runs requests as operations. One that was acknowledged always ends, in this process or another.
 
 use futures_util::FutureExt;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Engine;
 use super::change::{Changer, Payload};
@@ -14,6 +14,7 @@ use crate::registry::{Change, Request};
 
 /// An upload that has brought down this many processes is given up.
 const MAX_ATTEMPTS: i64 = 3;
+const KEPT_DAYS: i64 = 30;
 
 /// How far a request's payload has got.
 enum Validation {
@@ -103,8 +104,27 @@ impl Engine {
         Ok((operation, Some(pending)))
     }
 
-    /// Finishes the uploads of processes that died.
-    pub async fn take_up_abandoned(&self) -> Result<()> {
+    /// Finishes the uploads of processes that died, and forgets old operations.
+    pub async fn tend_operations(&self) -> Result<()> {
+        self.take_up_abandoned().await?;
+        let ago = |days: i64| self.now() - SignedDuration::from_hours(24 * days);
+        // With a day's grace, the table is gone through once a day at most.
+        if operations::any_ended_before(&mut *self.store().read().await?, ago(KEPT_DAYS + 1))
+            .await?
+        {
+            let (engine, limit) = (self.clone(), ago(KEPT_DAYS));
+            let forget = crate::spawned(async move {
+                let mut write = engine.store().write().await?;
+                let deleted = operations::delete_ended_before(write.db(), limit).await;
+                write.end(deleted).await
+            });
+            // A full disk must not keep the registry from being read.
+            let _ = forget.await;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn take_up_abandoned(&self) -> Result<()> {
         loop {
             let abandoned =
                 operations::abandoned(&mut *self.store().read().await?, self.now()).await?;

@@ -121,7 +121,7 @@ pub async fn serve(
 async fn chores(engine: &Engine) {
     loop {
         tokio::time::sleep(CHORES_EVERY).await;
-        if let Err(error) = engine.take_up_abandoned().await {
+        if let Err(error) = engine.tend_operations().await {
             tracing::warn!("{error}");
         }
     }
@@ -199,10 +199,9 @@ fn no_method() -> Error {
 
 async fn ready(State(server): Shared) -> Reply {
     const PATIENCE: Duration = Duration::from_secs(2);
-    match tokio::time::timeout(PATIENCE, server.engine.ping()).await {
-        Ok(Ok(())) => Ok("ok\n".into_response()),
-        _ => Err(Error::unable("use the database", "it does not answer").into()),
-    }
+    let answer = tokio::time::timeout(PATIENCE, server.engine.ping()).await;
+    answer.map_err(|_| Error::unable("use the database", "it does not answer"))??;
+    Ok("ok\n".into_response())
 }
 
 async fn metrics(State(server): Shared, request: Request) -> Reply {

@@ -3,10 +3,11 @@
 import asyncio
 import os
 
-from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import create_mcp_http_client
+
+from mcp import Client, StdioServerParameters
 
 
 async def use(transport, mode):

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use skillreg::engine::{Database, Engine, Options};
+use skillreg::engine::{Engine, Options};
 use skillreg::model::{Code, Effect, State};
 use skillreg::registry::{Change, Paging, Request, Upload};
-use sqlx::{AnyConnection, Connection, Executor};
 
 use crate::support::archives::{noise, zip};
 use crate::support::registries::{Client, Fixture, id, now, options};
@@ -28,14 +27,6 @@ fn slow_upload(name: &str) -> Request {
 
 fn impatient() -> Options {
     Options { patience: Duration::ZERO, ..options() }
-}
-
-async fn tamper(fixture: &Fixture, sql: &'static str) {
-    let url = match &fixture.database {
-        Database::Folder(folder) => format!("sqlite://{}/registry.db", folder.display()),
-        Database::Postgres(url) => url.clone(),
-    };
-    AnyConnection::connect(&url).await.unwrap().execute(sql).await.unwrap();
 }
 
 async fn a_slow_upload_is_acknowledged_and_ends(fixture: Fixture) {
@@ -78,12 +69,15 @@ async fn a_disable_holds_for_every_process(fixture: Fixture) {
 async fn a_damaged_archive_is_not_served(fixture: Fixture) {
     let registry = fixture.client().await;
     registry.serve("notes", "One.").await;
-    tamper(&fixture, "UPDATE archives SET bytes = substr(bytes, 2)").await;
+    fixture.tamper("UPDATE archives SET bytes = substr(bytes, 2)").await;
     assert_eq!(registry.served("notes").await.unwrap_err().code, Code::DataLoss);
 }
 
 async fn a_newer_format_is_refused(fixture: Fixture) {
-    tamper(&fixture, "UPDATE _sqlx_migrations SET version = version + 100").await;
+    let running = fixture.client().await;
+    running.serve("notes", "One.").await;
+    fixture.tamper("UPDATE _sqlx_migrations SET version = version + 100").await;
+    assert_has(running.served("notes").await.unwrap_err(), "has format 101");
     let refusal = Engine::open(&fixture.database, options()).await.err().unwrap();
     assert_has(refusal.hint.unwrap(), "upgrade skillreg");
 }

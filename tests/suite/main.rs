@@ -6,11 +6,14 @@
 
 mod access;
 mod authoring;
+mod backups;
 mod clients;
 mod commands;
 mod contract;
 mod delivery;
 mod docs;
+#[cfg(unix)]
+mod durability;
 mod engine;
 #[cfg(unix)]
 mod installs;

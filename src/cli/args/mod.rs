@@ -222,6 +222,12 @@ pub enum Admin {
         #[arg(long)]
         allow_findings: bool,
     },
+    /// Write the whole registry to one file, also while it is being served
+    Backup { file: PathBuf },
+    /// Fill an empty registry, of either kind, from a backup
+    Restore { file: PathBuf },
+    /// Read every record and check every archive
+    Verify,
     /// Make the search index again, and give every skill its vector
     Reindex,
 }

@@ -78,7 +78,7 @@ pub async fn touched(
     rows.iter().map(|row| Ok((row.try_get("scope")?, subject(row)?))).collect()
 }
 
-fn entry(row: &AnyRow) -> Result<HistoryEntry> {
+pub(super) fn entry(row: &AnyRow) -> Result<HistoryEntry> {
     Ok(HistoryEntry {
         sequence: row.try_get("sequence")?,
         time: time(row.try_get("time")?)?,

@@ -8,29 +8,37 @@ pub mod operations;
 pub mod revisions;
 pub mod search;
 pub mod skills;
+pub mod tables;
 pub mod tokens;
+mod transaction;
+mod verify;
 mod write;
 
 pub use filter::{facet_asked, facets};
 use jiff::Timestamp;
-pub use open::Database;
+pub use open::{Database, SQLITE_FILE};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyPool, Row, SqlSafeStr};
 use tokio::sync::Mutex;
+pub use verify::Verdict;
 pub use write::Write;
 
 use crate::model::{Code, Error, Result, Scope, SkillId};
 use crate::registry::{Page, Paging};
 
 const MAX_PAGE: usize = 10_000;
+
+/// How long a database may take to let a caller in before it counts as lost.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(10);
 /// The `scope` of first-party skills, which every scope sees.
 const SHARED: &str = "";
 
 pub struct Store {
     pool: AnyPool,
+    is_sqlite: bool,
     /// Writers of one process queue here, because SQLite makes them sleep and try again.
     turn: Mutex<Option<write::Batch>>,
 }
@@ -54,9 +62,14 @@ impl Store {
         Ok(self.pool.acquire().await?)
     }
 
+    /// A newer program may migrate the registry at any time, and this one must then stop.
     pub async fn moment(&self) -> Result<Moment> {
-        let query = sqlx::query_as("SELECT identity, sequence FROM registry");
-        let (identity, sequence) = query.fetch_one(&self.pool).await?;
+        let query = sqlx::query_as(
+            "SELECT identity, sequence, (SELECT MAX(version) FROM _sqlx_migrations) FROM registry",
+        );
+        let answer = tokio::time::timeout(PATIENCE, query.fetch_one(&self.pool)).await;
+        let (identity, sequence, format) = answer.unwrap_or(Err(sqlx::Error::PoolTimedOut))?;
+        open::require_known(format)?;
         Ok(Moment { identity, sequence })
     }
 
@@ -110,6 +123,7 @@ impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         match error {
             sqlx::Error::Database(cause) => Self::unable("use the database", cause.message()),
+            sqlx::Error::PoolTimedOut => Self::unable("use the database", "it does not answer"),
             other => Self::unable("use the database", other),
         }
     }

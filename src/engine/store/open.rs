@@ -6,9 +6,11 @@ use std::time::Duration;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, Connection, Executor, SqlSafeStr};
+use sqlx::{
+    AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor, SqlSafeStr,
+};
 
-use super::Store;
+use super::{PATIENCE, Store};
 use crate::files;
 use crate::model::{Code, Error, Result};
 
@@ -20,8 +22,14 @@ const SQLITE_TYPES: [(&str, &str); 3] =
 const POSTGRES_TYPES: [(&str, &str); 3] =
     [("{KEY}", "TEXT COLLATE \"C\""), ("{BYTES}", "BYTEA"), ("{SEQUENCE}", "BIGINT")];
 
-const SQLITE_FILE: &str = "registry.db";
-const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FULL";
+pub const SQLITE_FILE: &str = "registry.db";
+const SQLITE_SETTINGS: &str =
+    "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 4194304";
+/// With the first, deleted archives give their space back.
+const SQLITE_LAYOUT: &str = "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL";
+/// A server that is cut off in the middle of a write must not hold up the others for ever.
+const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '60s';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 /// Where an embedded registry keeps its data.
 #[derive(Clone, PartialEq)]
@@ -46,19 +54,69 @@ impl Store {
             AnyPoolOptions::new().max_connections(8).idle_timeout(None).max_lifetime(None);
         let pool = match database {
             Database::Folder(folder) => open_sqlite(folder, options).await?,
-            Database::Postgres(url) => {
-                // A pool retries a refused connection until it times out, and forgets the cause.
-                let unable = |cause| Error::unable("connect to PostgreSQL", cause);
-                AnyConnection::connect(url).await.map_err(unable)?.close().await?;
-                let pool = options.acquire_timeout(Duration::from_secs(30)).connect_lazy(url)?;
-                if !is_current(&pool).await? {
-                    migrate(&pool, POSTGRES_TYPES).await?;
-                }
-                pool
-            }
+            Database::Postgres(url) => open_postgres(url, options).await?,
         };
-        Ok(Self { pool, turn: Default::default() })
+        Ok(Self {
+            pool,
+            is_sqlite: matches!(database, Database::Folder(_)),
+            turn: Default::default(),
+        })
     }
+}
+
+/// The driver's own default takes any certificate, or none. To another machine, that must be asked for.
+fn with_verified_tls(url: &str) -> Option<String> {
+    let mut url = url::Url::parse(url).ok()?;
+    let host = sqlx::postgres::PgConnectOptions::from_url(&url)
+        .ok()
+        .filter(|it| it.get_socket().is_none())?
+        .get_host()
+        .to_owned();
+    let is_local = host == "localhost"
+        || host.starts_with('/')
+        || host
+            .trim_matches(['[', ']'])
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|it| it.is_loopback());
+    let is_chosen = std::env::var_os("PGSSLMODE").is_some()
+        || url.query_pairs().any(|(key, _)| key.replace('-', "") == "sslmode");
+    (!is_local && !is_chosen)
+        .then(|| url.query_pairs_mut().append_pair("sslmode", "verify-full").finish().to_string())
+}
+
+async fn open_postgres(url: &str, options: AnyPoolOptions) -> Result<AnyPool> {
+    let verified = with_verified_tls(url);
+    let url = verified.as_deref().unwrap_or(url);
+    // A pool retries a refused connection until it times out, and forgets the cause.
+    let first = tokio::time::timeout(PATIENCE, AnyConnection::connect(url)).await;
+    let first =
+        first.unwrap_or_else(|late| Err(std::io::Error::from(late).into())).map_err(|cause| {
+            Error {
+                hint: verified.as_ref().map(|_| {
+                    "TLS is verified unless the URL says otherwise: see its sslrootcert and sslmode"
+                        .into()
+                }),
+                ..Error::unable("connect to PostgreSQL", cause)
+            }
+        });
+    first?.close().await?;
+    let pool = options
+        .acquire_timeout(PATIENCE)
+        .test_before_acquire(false)
+        .before_acquire(|db, idle| {
+            // Under load, asking first would double the round trips.
+            Box::pin(async move {
+                Ok(idle.idle_for < Duration::from_millis(100) || db.ping().await.is_ok())
+            })
+        })
+        .after_connect(|db, _| {
+            Box::pin(async move { db.execute(POSTGRES_SETTINGS).await.map(drop) })
+        })
+        .connect_lazy(url)?;
+    if !is_current(&pool).await? {
+        migrate(&pool, POSTGRES_TYPES).await?;
+    }
+    Ok(pool)
 }
 
 async fn open_sqlite(folder: &Path, options: AnyPoolOptions) -> Result<AnyPool> {
@@ -81,7 +139,7 @@ async fn open_sqlite(folder: &Path, options: AnyPoolOptions) -> Result<AnyPool> 
     first.execute(SQLITE_SETTINGS).await.map_err(|cause| unable(&cause))?;
     let pool = pool.connect_lazy(&url)?;
     if !is_current(&pool).await? {
-        first.execute("PRAGMA journal_mode = WAL").await.map_err(|cause| unable(&cause))?;
+        first.execute(SQLITE_LAYOUT).await.map_err(|cause| unable(&cause))?;
         migrate(&pool, SQLITE_TYPES).await?;
     }
     first.close().await?;
@@ -92,14 +150,18 @@ async fn open_sqlite(folder: &Path, options: AnyPoolOptions) -> Result<AnyPool> 
 /// A database that cannot say is taken for a new one; migrating it then reports any real fault.
 async fn is_current(pool: &AnyPool) -> Result<bool> {
     let newest = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations");
-    let (found, known): (i64, _) =
-        (newest.fetch_one(pool).await.unwrap_or(0), MIGRATIONS.len() as i64);
+    let found = newest.fetch_one(pool).await.unwrap_or(0);
+    require_known(found).map(|()| found == MIGRATIONS.len() as i64)
+}
+
+pub(super) fn require_known(found: i64) -> Result<()> {
+    let known = MIGRATIONS.len() as i64;
     if found > known {
         let message =
             format!("the registry has format {found}, and this skillreg knows up to {known}");
         return Err(Error::new(Code::Unavailable, message).with_hint("upgrade skillreg to open it"));
     }
-    Ok(found == known)
+    Ok(())
 }
 
 async fn migrate(pool: &AnyPool, types: [(&str, &str); 3]) -> Result<()> {
@@ -116,4 +178,26 @@ async fn migrate(pool: &AnyPool, types: [(&str, &str); 3]) -> Result<()> {
     });
     let migrated = Migrator::with_migrations(migrations.collect()).run(pool).await;
     migrated.map_err(|cause| Error::unable("set up the registry's tables", cause))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn tls_is_verified_to_another_machine_unless_the_url_chooses() {
+        let upgraded = |url: &str| super::with_verified_tls(&format!("postgres://me@{url}"));
+        assert_eq!(
+            upgraded("db.example.com/a").unwrap(),
+            "postgres://me@db.example.com/a?sslmode=verify-full"
+        );
+        assert!(upgraded("localhost/a?host=db.example.com").is_some());
+        for url in [
+            "db.example.com/a?sslmode=disable",
+            "localhost/a",
+            "127.0.0.1/a",
+            "[::1]/a",
+            "x/a?host=/run/postgresql",
+        ] {
+            assert_eq!(upgraded(url), None, "{url}");
+        }
+    }
 }

@@ -159,3 +159,21 @@ pub async fn delete(db: &mut AnyConnection, id: &OperationId) -> Result<()> {
     sqlx::query("DELETE FROM operations WHERE id = $1").bind(id.as_str()).execute(db).await?;
     Ok(())
 }
+
+pub async fn any_ended_before(db: &mut AnyConnection, time: Timestamp) -> Result<bool> {
+    let query = sqlx::query(
+        "SELECT 1 WHERE (SELECT end_time FROM operations WHERE end_time IS NOT NULL ORDER BY sequence LIMIT 1) < $1
+         OR (SELECT MIN(end_time) FROM agent_operations) < $1",
+    );
+    Ok(query.bind(time.as_microsecond()).fetch_optional(db).await?.is_some())
+}
+
+pub async fn delete_ended_before(db: &mut AnyConnection, time: Timestamp) -> Result<()> {
+    for sql in [
+        "DELETE FROM operations WHERE end_time < $1",
+        "DELETE FROM agent_operations WHERE end_time < $1",
+    ] {
+        sqlx::query(sql).bind(time.as_microsecond()).execute(&mut *db).await?;
+    }
+    Ok(())
+}

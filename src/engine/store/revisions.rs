@@ -116,9 +116,11 @@ pub async fn delete(db: &mut AnyConnection, key: &Key, only: Option<&RevisionId>
     Ok(())
 }
 
+/// One that is there already is mended, if it is damaged.
 pub async fn put_archive(db: &mut AnyConnection, sha256: &Digest, bytes: &[u8]) -> Result<()> {
     let insert =
-        sqlx::query("INSERT INTO archives (sha256, bytes) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+        sqlx::query("INSERT INTO archives (sha256, bytes) VALUES ($1, $2)
+         ON CONFLICT (sha256) DO UPDATE SET bytes = excluded.bytes WHERE archives.bytes <> excluded.bytes");
     insert.bind(sha256.as_str()).bind(bytes).execute(db).await?;
     Ok(())
 }

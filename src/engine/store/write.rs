@@ -2,15 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use sqlx::{Any, AnyConnection, Executor, Transaction};
+use sqlx::{AnyConnection, Executor};
 use tokio::sync::MutexGuard;
 
 use super::Store;
-use crate::model::{Error, Result};
+use super::open::require_known;
+use super::transaction::Transaction;
+use crate::model::{Code, Error, Result};
 
 /// A transaction that writers have finished with, and that waits to be committed.
 pub(super) struct Batch {
-    transaction: Transaction<'static, Any>,
+    transaction: Transaction,
     committed: Arc<OnceLock<Result<()>>>,
 }
 
@@ -31,13 +33,15 @@ impl Store {
         let is_shared = turn.is_some();
         let mut batch = match turn.take() {
             Some(batch) => batch,
-            None => Batch { transaction: self.pool.begin().await?, committed: Arc::default() },
+            None => Batch { transaction: self.begin("BEGIN").await?, committed: Arc::default() },
         };
-        let next =
-            sqlx::query_scalar("UPDATE registry SET sequence = sequence + 1 RETURNING sequence");
-        let sequence = next.fetch_one(&mut *batch.transaction).await?;
+        let next = sqlx::query_as(
+            "UPDATE registry SET sequence = sequence + 1 RETURNING sequence, (SELECT MAX(version) FROM _sqlx_migrations)",
+        );
+        let (sequence, format) = next.fetch_one(batch.transaction.db()).await?;
+        require_known(format)?;
         if is_shared {
-            batch.transaction.execute(sqlx::query("SAVEPOINT turn")).await?;
+            batch.transaction.db().execute(sqlx::query("SAVEPOINT turn")).await?;
         }
         Ok(Write { batch, is_shared, sequence, turn })
     }
@@ -45,14 +49,15 @@ impl Store {
 
 impl Write<'_> {
     pub fn db(&mut self) -> &mut AnyConnection {
-        &mut self.batch.transaction
+        self.batch.transaction.db()
     }
 
     /// Undoes what was written if `result` is an error. Otherwise it returns once that is on disk.
     pub async fn end<T>(mut self, result: Result<T>) -> Result<T> {
         match (&result, self.is_shared) {
             (Ok(_), _) => {}
-            (Err(_), false) => return result,
+            (Err(error), _) if error.code == Code::Unavailable => return result,
+            (Err(_), false) => return self.batch.transaction.end("ROLLBACK").await.and(result),
             (Err(_), true) => _ = self.db().execute("ROLLBACK TO SAVEPOINT turn").await?,
         }
         let Self { batch, mut turn, .. } = self;
@@ -64,7 +69,7 @@ impl Write<'_> {
         // The queue is fair, so all who were waiting have had their turn when this one comes again.
         let mut turn = queue.lock().await;
         if let Some(batch) = turn.take_if(|batch| Arc::ptr_eq(&batch.committed, &committed)) {
-            let _ = committed.set(batch.transaction.commit().await.map_err(Error::from));
+            let _ = committed.set(batch.transaction.end("COMMIT").await);
         }
         let undone = || Err(Error::unable("use the database", "the transaction was undone"));
         committed.get().cloned().unwrap_or_else(undone).map(|()| value)

@@ -94,6 +94,22 @@ impl Fixture {
         Self { engine, database, served, _folder: folder }
     }
 
+    pub async fn tamper(&self, sql: &'static str) {
+        let url = match &self.database {
+            Database::Folder(folder) => format!("sqlite://{}/registry.db", folder.display()),
+            Database::Postgres(url) => url.clone(),
+        };
+        sqlx::AnyConnection::connect(&url).await.unwrap().execute(sql).await.unwrap();
+    }
+
+    /// As `--registry` takes it.
+    pub fn target(&self) -> String {
+        match &self.database {
+            Database::Folder(folder) => folder.display().to_string(),
+            Database::Postgres(url) => url.clone(),
+        }
+    }
+
     pub fn server(&self) -> &Served {
         self.served.as_ref().unwrap()
     }

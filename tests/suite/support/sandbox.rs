@@ -22,6 +22,15 @@ pub struct Serving {
 }
 
 impl Serving {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let log = BufReader::new(child.stderr.take().unwrap()).lines();
+        let mut serving = Self { url: String::new(), child, log };
+        let first = serving.next_line();
+        serving.url = first.split_once(" on ").expect(&first).1.to_owned();
+        serving
+    }
+
     pub fn next_line(&mut self) -> String {
         self.log.next().unwrap().unwrap()
     }
@@ -119,13 +128,7 @@ impl Sandbox {
     }
 
     pub fn serve(&self, options: &str) -> Serving {
-        let mut command = self.command(&format!("serve --listen 127.0.0.1:0 {options}"));
-        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let log = BufReader::new(child.stderr.take().unwrap()).lines();
-        let mut serving = Serving { url: String::new(), child, log };
-        let first = serving.next_line();
-        serving.url = first.split_once(" on ").expect(&first).1.to_owned();
-        serving
+        Serving::start(&mut self.command(&format!("serve --listen 127.0.0.1:0 {options}")))
     }
 
     pub fn command(&self, line: &str) -> Command {

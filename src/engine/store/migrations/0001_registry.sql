@@ -117,6 +117,7 @@ CREATE TABLE agent_operations (
     record TEXT NOT NULL,
     UNIQUE (scope, request_id)
 );
+CREATE INDEX agent_operations_by_end ON agent_operations (end_time);
 
 -- The meaning of a text, by a hash of the model and that text. They can always be made again.
 CREATE TABLE vectors (

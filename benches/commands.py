@@ -1,0 +1,66 @@
+"""Commands beside their peers, on the real skills."""
+
+import json
+import shutil
+
+import catalogues
+from harness import Bench, milliseconds, report, report_fact
+from serving import skillreg
+
+
+def validate(bench: Bench) -> None:
+    ours = bench.time([bench.program, "validate", bench.skills], may_refuse=True)
+    peer = bench.time(["agnix", bench.skills], may_refuse=True) if shutil.which("agnix") else None
+    report("validate, wall", ours.wall, "agnix", peer and peer.wall)
+    report("validate, CPU", ours.cpu, "agnix", peer and peer.cpu)
+
+
+def publish(bench: Bench) -> None:
+    home = bench.scratch / "publish"
+    command = [bench.program, "publish", bench.skills, "--activate", "--registry", home]
+    ours = bench.time(command, lambda: shutil.rmtree(home, ignore_errors=True), may_refuse=True)
+    search = [bench.program, "search", "deploy a service", "--registry", home]
+    first = bench.time(search, lambda: shutil.rmtree(home / "index", ignore_errors=True))
+    peer = bench.time(["tar", "czf", bench.scratch / "skills.tar.gz", bench.skills])
+    report("publish into an empty registry", ours.wall, "tar czf", peer.wall)
+    report(
+        "the same with the first search, which makes the index",
+        ours.wall + first.wall,
+        "tar czf",
+        peer.wall,
+    )
+    report("publish again, unchanged", bench.time(command, may_refuse=True).wall)
+
+
+def limits(bench: Bench) -> None:
+    for name, package in catalogues.at_the_limits(bench).items():
+        # A child's peak memory starts at its parent's, so a small program starts it.
+        command = ["time", "-f%M", "-o", bench.scratch / "peak", bench.program, "validate", package]
+        wall, peak = bench.time(command).wall, int((bench.scratch / "peak").read_text()) / 1024
+        report_fact(f"validate {name}", f"{milliseconds(wall)}, {peak:.0f} MB")
+
+
+def install(bench: Bench) -> None:
+    listed = json.loads(
+        bench.output("list", "--publisher", "private", "--json", "--registry", bench.published())
+    )
+    names = [skill["id"] for skill in listed][:: max(len(listed) // 112, 1)][:112]
+    registry = bench.scratch / "to-install"
+    bench.output("copy", *names, "--to", registry, "--registry", bench.published())
+
+    def clean() -> None:
+        for name in (".agents", ".claude"):
+            shutil.rmtree(bench.scratch / name, ignore_errors=True)
+        for name in ("skillreg.lock", "skills-lock.json"):
+            (bench.scratch / name).unlink(missing_ok=True)
+
+    with skillreg(bench, registry, "--public-read") as server:
+        url = f"http://127.0.0.1:{server.port}"
+        for wanted, path in ((names[:1], f"skills/{names[0]}"), (names, "publishers/private")):
+            add = ["skills", "add", f"{url}/{path}", "-y", "-a", "claude-code", "codex"]
+            peer = bench.time(add, clean) if shutil.which("skills") else None
+            ours = bench.time([bench.program, "install", *wanted, "--registry", url], clean)
+            report(
+                f"install {len(wanted)}, from a server", ours.wall, "skills add", peer and peer.wall
+            )
+        report(f"sync {len(names)}, unchanged", bench.time([bench.program, "sync"]).wall)

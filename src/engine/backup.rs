@@ -1,0 +1,110 @@
+//! Backups. One is a ZIP that holds a SQLite registry, so an old one opens as an old registry does.
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::Path;
+
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use super::Engine;
+use super::store::{Database, SQLITE_FILE, Store, Verdict, tables};
+use crate::blocking;
+use crate::model::{Code, Error, Result};
+
+fn open(backup: &Path) -> io::Result<ZipArchive<File>> {
+    let archive = ZipArchive::new(File::open(backup)?)?;
+    archive.index_for_name(SQLITE_FILE).ok_or_else(|| io::Error::other("it holds no registry"))?;
+    Ok(archive)
+}
+
+fn compress(folder: &Path, backup: &Path) -> io::Result<()> {
+    // A temporary file is for its owner alone.
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut zip = ZipWriter::new(BufWriter::new(&mut file));
+    zip.start_file(
+        SQLITE_FILE,
+        SimpleFileOptions::default().compression_level(Some(1)).large_file(true),
+    )?;
+    io::copy(&mut File::open(folder.join(SQLITE_FILE))?, &mut zip)?;
+    zip.finish()?.into_inner().map_err(io::IntoInnerError::into_error)?;
+    file.as_file().sync_all()?;
+    file.persist(backup)?;
+    #[cfg(unix)]
+    File::open(backup.parent().unwrap_or(backup))?.sync_all()?;
+    Ok(())
+}
+
+impl Engine {
+    /// Writes all of the registry as it is at one moment. Only an earlier backup is replaced.
+    pub async fn back_up(&self, backup: &Path, progress: impl Fn(usize) + Sync) -> Result<()> {
+        let unable = |cause: io::Error| Error::unable(format!("write {}", backup.display()), cause);
+        if backup
+            .metadata()
+            .is_ok_and(|it| !it.is_file() || (it.len() > 0 && open(backup).is_err()))
+        {
+            let message = format!("{} exists, and is not a backup", backup.display());
+            return Err(Error::new(Code::AlreadyExists, message).with_hint("choose another name"));
+        }
+        let backup = std::path::absolute(backup).map_err(unable)?;
+        let scratch = tempfile::Builder::new()
+            .prefix(".skillreg-")
+            .tempdir_in(backup.parent().unwrap_or(&backup))
+            .map_err(unable)?;
+        let copy = Store::open(&Database::Folder(scratch.path().join("copy"))).await?;
+        let (names, mut write) = (copy.table_names().await?, copy.write().await?);
+        let copied =
+            tables::copy(&names, self.store().snapshot().await?.db(), write.db(), &progress).await;
+        write.end(copied).await?;
+        copy.close().await;
+        blocking(move || compress(&scratch.path().join("copy"), &backup)).await.map_err(unable)
+    }
+
+    /// Fills a registry that has never been used, in one transaction.
+    pub async fn restore(&self, backup: &Path, progress: impl Fn(usize) + Sync) -> Result<()> {
+        let in_use = || {
+            Error::refused("the registry is not empty")
+                .with_hint("restore into a new folder or database, with --registry")
+        };
+        if tables::has_been_used(&mut *self.store().read().await?).await? {
+            return Err(in_use());
+        }
+        let scratch =
+            tempfile::tempdir().map_err(|cause| Error::unable("make a temporary folder", cause))?;
+        let unreadable =
+            |cause| Error::invalid(format!("{} is not a whole backup: {cause}", backup.display()));
+        let (mut archive, folder) =
+            (open(backup).map_err(unreadable)?, scratch.path().join("copy"));
+        let file = folder.join(SQLITE_FILE);
+        let unpack = move || {
+            file.parent().map_or(Ok(()), crate::files::create_private_folder)?;
+            io::copy(&mut archive.by_name(SQLITE_FILE)?, &mut File::create(file)?)
+        };
+        blocking(unpack).await.map_err(|cause: io::Error| match cause.kind() {
+            io::ErrorKind::StorageFull => {
+                Error::unable("unpack the backup", cause).with_hint("set TMPDIR to a larger disk")
+            }
+            _ => unreadable(cause),
+        })?;
+
+        let copy = Store::open(&Database::Folder(folder))
+            .await
+            .map_err(|error| error.in_field("the backup"))?;
+        let (names, mut from) = (copy.table_names().await?, copy.read().await?);
+        let mut write = self.store().write().await?;
+        let written = async {
+            if tables::has_been_used(write.db()).await? {
+                return Err(in_use());
+            }
+            tables::copy(&names, &mut from, write.db(), &progress).await?;
+            write.renew_identity().await
+        };
+        let written = written.await;
+        write.end(written).await
+    }
+
+    /// Reads every record and hashes every archive. `progress` is told of each further number of rows.
+    pub async fn verify(&self, progress: impl Fn(usize)) -> Result<Verdict> {
+        self.store().verify(&progress).await
+    }
+}
