@@ -8,6 +8,7 @@ mod diff;
 mod govern;
 mod install;
 mod json;
+mod manual;
 mod output;
 mod packages;
 mod publish;
@@ -21,7 +22,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use args::{Cli, Command, Global, ModelCommand, RegistryCommand};
-use clap::{CommandFactory, Parser};
+use clap::FromArgMatches;
 use output::Output;
 use tokio::runtime::Builder;
 
@@ -59,7 +60,8 @@ type Done = Result<(), Failure>;
 
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&manual::command().get_matches())
+        .unwrap_or_else(|error| error.exit());
     let out = Output::new(cli.global.json);
     let (status, error) = match run(cli, &out) {
         Ok(()) => (0, None),
@@ -79,6 +81,8 @@ fn run(Cli { path, command, global }: Cli, out: &Output) -> Done {
     let connection = connection(global);
     match command {
         Some(Command::Validate(args)) => packages::validate(args, out),
+        Some(Command::Completions { shell }) => manual::completions(shell),
+        Some(Command::Man { folder }) => manual::pages(folder.as_deref()),
         Some(Command::New { name }) => packages::new(&name, out),
         Some(Command::Pack { path, output }) => packages::pack(&path, &output, out),
         Some(Command::OnRegistry(command)) => on_runtime(async {
@@ -101,7 +105,7 @@ fn run(Cli { path, command, global }: Cli, out: &Output) -> Done {
 }
 
 fn unknown_command(word: &str) -> Error {
-    let cli = Cli::command();
+    let cli = manual::command();
     let hint = match crate::text::nearest(word, cli.get_subcommands().map(clap::Command::get_name))
     {
         Some(command) => format!("did you mean `skillreg {command}`?"),

@@ -45,7 +45,7 @@ pub fn log<'a>(findings: impl Iterator<Item = (&'a Path, &'a Finding)> + Clone) 
     let rules: BTreeSet<_> = findings.clone().map(|(_, finding)| finding.rule).collect();
     let rules: Value = rules
         .iter()
-        .map(|rule| json!({ "id": rule, "defaultConfiguration": { "level": rule.severity() } }))
+        .map(|rule| json!({ "id": rule, "shortDescription": { "text": rule.when() }, "defaultConfiguration": { "level": rule.severity() } }))
         .collect();
     json!({
         "version": "2.1.0",

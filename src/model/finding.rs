@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::spelled;
+use super::{Rule, spelled};
 
 spelled! {
     Severity {
@@ -13,89 +13,6 @@ spelled! {
         Warning = "warning",
         /// Something was repaired or left out.
         Note = "note",
-    }
-}
-
-spelled! {
-    Rule {
-        Unreadable = "unreadable",
-        ZipInvalid = "zip-invalid",
-        ZipEmpty = "zip-empty",
-        ZipTooLarge = "zip-too-large",
-        TooManyEntries = "too-many-entries",
-        TooDeep = "too-deep",
-        UnpackedTooLarge = "unpacked-too-large",
-        FileTooLarge = "file-too-large",
-        CompressionRatio = "compression-ratio",
-        PathUnsafe = "path-unsafe",
-        Symlink = "symlink",
-        DuplicateEntry = "duplicate-entry",
-        SkillMdMissing = "skill-md-missing",
-        SkillMdEncoding = "skill-md-encoding",
-        FrontMatterMissing = "front-matter-missing",
-        FrontMatterInvalid = "front-matter-invalid",
-        NameMissing = "name-missing",
-        NameTooLong = "name-too-long",
-        NameFormat = "name-format",
-        DescriptionMissing = "description-missing",
-        DescriptionTooLong = "description-too-long",
-        LicenseTooLong = "license-too-long",
-        CompatibilityTooLong = "compatibility-too-long",
-        BodyMissing = "body-missing",
-        BodyTooLong = "body-too-long",
-        Secret = "secret",
-        HiddenText = "hidden-text",
-        CardInvalid =  "card-invalid",
-        CardTooLarge = "card-too-large",
-        CardFieldMissing = "card-field-missing",
-        NameTaken =  "name-taken",
-        Refused = "refused",
-        NameUnlikeFolder = "name-unlike-folder",
-        KeyMisspelt = "key-misspelt",
-        DescriptionCut = "description-cut",
-        LinkBroken = "link-broken",
-        BodyManyLines = "body-many-lines",
-        PathNotPortable = "path-not-portable",
-        OverMcpLimits = "over-mcp-limits",
-        Hooks = "hooks",
-        BroadTools = "broad-tools",
-        RunsOnLoad = "runs-on-load",
-        DownloadToShell = "download-to-shell",
-        Concealment = "concealment",
-        CardIncomplete = "card-incomplete",
-        Repaired = "repaired",
-        Dropped = "dropped",
-    }
-}
-
-impl Rule {
-    /// The registry keeps the scan's findings with the revision, and an admin can allow them.
-    pub fn is_of_scan(self) -> bool {
-        use Rule::*;
-        matches!(
-            self,
-            Secret | HiddenText | Hooks | BroadTools | RunsOnLoad | DownloadToShell | Concealment
-        )
-    }
-
-    pub fn severity(self) -> Severity {
-        match self {
-            Self::Repaired | Self::Dropped => Severity::Note,
-            Self::NameUnlikeFolder
-            | Self::KeyMisspelt
-            | Self::DescriptionCut
-            | Self::LinkBroken
-            | Self::BodyManyLines
-            | Self::PathNotPortable
-            | Self::OverMcpLimits
-            | Self::Hooks
-            | Self::BroadTools
-            | Self::RunsOnLoad
-            | Self::DownloadToShell
-            | Self::Concealment
-            | Self::CardIncomplete => Severity::Warning,
-            _ => Severity::Error,
-        }
     }
 }
 

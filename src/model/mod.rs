@@ -11,13 +11,14 @@ mod labels;
 pub mod lifecycle;
 mod operation;
 mod reference;
+mod rule;
 mod skill;
 
 pub use access::{Grants, Member, Policy, Role, Secret, Token};
 pub use agent::{Agent, AgentOperation, InlineSkill, Interface, Profile};
 pub use error::{Code, Error, Result};
 pub use filter::{Comparison, Facet, Filter, Order, SortKey, TimeField};
-pub use finding::{Excerpt, Finding, Position, Rule, Severity};
+pub use finding::{Excerpt, Finding, Position, Severity};
 pub use history::{Fields, HistoryEntry, Subject};
 pub use ids::{
     AgentId, Digest, Etag, Location, Namespace, OperationId, Project, PublisherId, RequestId,
@@ -27,6 +28,7 @@ pub use labels::{Label, LabelKey, Labels};
 pub use lifecycle::{Action, Edit, State};
 pub use operation::{Effect, Operation, Outcome, Verb};
 pub use reference::SkillRef;
+pub use rule::Rule;
 pub use skill::{
     Caption, FrontMatter, Provenance, Publisher, Revision, RevisionState, ScanPolicy, Skill,
     Summary, Tier,

@@ -6,7 +6,7 @@ use skillreg::registry::{Change, Paging, Upload};
 use crate::support::archives::{noise, zip};
 use crate::support::registries::{Fixture, Kind, now, options, postgres_database};
 use crate::support::sandbox::Sandbox;
-use crate::support::{assert_has, skill_md};
+use crate::support::{CARD, assert_has, skill_md};
 
 crate::on_both_databases![verify_names_each_kind_of_damage, finished_operations_expire];
 
@@ -22,9 +22,7 @@ fn lived_in() -> Sandbox {
         sandbox.skill(name, body);
         sandbox.ok(&format!("publish {name} --activate --label team=web"));
     }
-    let card = r#"{"name": "Desk", "description": "Answers.", "version": "1", "protocolVersion": "0.3.0",
-        "url": "https://desk.example.com", "skills": [{"id": "refund", "name": "Refund", "description": "Refunds.", "tags": []}]}"#;
-    sandbox.write("card.json", card);
+    sandbox.write("card.json", CARD);
     for line in [
         "rollback notes",
         "delete notes@rev-3 --yes",

@@ -7,9 +7,6 @@ use crate::model::SkillRef;
 #[derive(Subcommand)]
 pub enum InstallCommand {
     /// Install served skills for coding agents, and record them in skillreg.lock
-    #[command(
-        after_help = "Examples:\n  skillreg install release-notes\n  skillreg install release-notes@rev-2 --agent codex --global"
-    )]
     Install {
         /// With @REV, it stays at that revision
         #[arg(required = true, value_name = "SKILL[@REV]")]

@@ -16,20 +16,9 @@ use crate::model::{
     SkillRef,
 };
 
-const EXAMPLES: &str = "\
-Examples:
-  skillreg                                  open the terminal interface
-  skillreg validate ./release-notes         check a skill, offline
-  skillreg publish ./skills --activate      upload and serve every skill in a folder
-  skillreg show release-notes@rev-2         look at one revision
-  skillreg rollback release-notes           serve the previous default again
-
-SKILL is a short ID, a full ID, a resource name or a URN.
-Exit status: 0 done, 1 refused or invalid, 2 wrong usage, 3 could not run.";
-
 /// A registry for agent skills. With no command, it opens the terminal interface.
 #[derive(Parser)]
-#[command(name = "skillreg", version, after_help = EXAMPLES)]
+#[command(name = "skillreg", version)]
 pub struct Cli {
     /// Open the terminal interface on the skills in this folder
     pub path: Option<PathBuf>,
@@ -107,6 +96,10 @@ pub enum Command {
     /// Commands for whoever keeps the registry's data
     #[command(subcommand)]
     Admin(Admin),
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, or write one for each command into a folder
+    Man { folder: Option<PathBuf> },
 }
 
 #[derive(Subcommand)]

@@ -215,7 +215,11 @@ impl Editor {
             [
                 Span::styled(" · ", theme::QUIET),
                 Span::styled(
-                    format!("{label} {}/{}", number(length as u64), number(limit as u64)),
+                    format!(
+                        "{label} {}/{}",
+                        text.map_or("–".into(), |_| number(length as u64)),
+                        number(limit as u64)
+                    ),
                     style,
                 ),
             ]

@@ -7,6 +7,9 @@ pub mod served;
 
 use proptest::test_runner::{Config, RngSeed};
 
+pub const CARD: &str = r#"{"name": "Desk", "description": "Answers.", "version": "1", "protocolVersion": "0.3.0",
+        "url": "https://desk.example.com", "skills": [{"id": "refund", "name": "Refund", "description": "Refunds.", "tags": []}]}"#;
+
 /// Property tests see the same cases in every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
