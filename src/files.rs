@@ -8,6 +8,10 @@ use serde::de::DeserializeOwned;
 
 use crate::model::{Error, Result};
 
+pub fn unable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::unable(format!("use {}", path.display()), cause)
+}
+
 /// For its owner alone, since skills and settings can be private.
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();

@@ -71,6 +71,6 @@ async fn verify(engine: &Engine, out: &Output) -> Done {
     if faults.is_empty() {
         return Ok(());
     }
-    out.say(|sheet| findings::hint(sheet, "restore a backup; a damaged archive is also mended by publishing its content under any new ID"));
+    out.say(|sheet| findings::hint(sheet, "restore a sound backup into a new registry; a damaged archive is also mended by publishing its content under any new ID"));
     Err(Failure::Reported)
 }

@@ -17,7 +17,10 @@ fn site(global: bool) -> Result<Site> {
         return Site::global(std::env::home_dir().as_deref());
     }
     let folder = std::env::current_dir();
-    Ok(Site::project(&folder.map_err(|cause| Error::unable("find the current folder", cause))?))
+    Ok(Site::project(
+        &folder.map_err(|cause| Error::unable("find the current folder", cause))?,
+        std::env::home_dir().as_deref(),
+    ))
 }
 
 fn locked_json(locked: &Locked) -> Value {
@@ -85,7 +88,9 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
         if did(Did::Pinned) {
             findings::hint(sheet, "`skillreg install SKILL`, without @REV, lifts a pin");
         }
-        sheet.push(Span::styled(installs::cost(cost), theme::QUIET));
+        if ended.is_empty() || ended.iter().any(|(_, end)| end.is_ok()) {
+            sheet.push(Span::styled(installs::cost(&site, cost), theme::QUIET));
+        }
     });
     Failure::of_batch(ended.iter().filter_map(|(_, end)| end.as_ref().err()))
 }
@@ -112,7 +117,7 @@ async fn outdated(site: &Site, connection: Connection, out: &Output) -> Done {
         ]
     })?;
     let cost = site.cost()?;
-    out.say(|sheet| sheet.push(Span::styled(installs::cost(cost), theme::QUIET)));
+    out.say(|sheet| sheet.push(Span::styled(installs::cost(site, cost), theme::QUIET)));
     // A registry that could not be asked must not pass for one with no news.
     match all.into_iter().filter_map(|it| it.latest.err()).find(Error::ends_a_batch) {
         Some(error) => Err(error.into()),

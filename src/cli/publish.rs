@@ -102,7 +102,13 @@ fn describe_item(sheet: &mut Sheet, item: &Item, dry_run: bool) {
         _ => vec![item.path.to_string_lossy().into()],
     };
     if let Some(skill) = item.skill.as_ref().filter(|_| item.effect.is_some() && !dry_run) {
-        let serving = if item.is_served() { ", served" } else { ", not served" };
+        let serving = if item.is_served() {
+            ", served"
+        } else if !skill.state.is_served() {
+            ", not served"
+        } else {
+            ", but this revision is not served"
+        };
         line.extend(["  ".into(), describe::state(skill.state), serving.into()]);
     }
     if item.revision.as_ref().is_some_and(|it| it.findings_allowed) {

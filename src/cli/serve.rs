@@ -13,7 +13,7 @@ use crate::present::findings;
 use crate::registry::Registry;
 use crate::server::{self, Settings, Tls};
 
-const CACHE_BYTES: u64 = 48 << 20;
+const CACHE_BYTES: u64 = 32 << 20;
 
 pub async fn serve(args: Serve, connection: Connection, out: &Output) -> Done {
     let Serve { listen, public_read, tls_cert, tls_key, log } = args;

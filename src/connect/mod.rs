@@ -37,6 +37,10 @@ pub fn secret_in(variable: &str) -> Option<Secret> {
     std::env::var(variable).ok().filter(|text| !text.trim().is_empty()).map(|it| Secret::new(&it))
 }
 
+fn has_links(folder: &Path) -> bool {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().any(|it| it.path().is_symlink())
+}
+
 fn out_of_reach(address: &str) -> Error {
     Error::not_found(format!(
         "it comes from {address}, which is not a registry on this machine nor a saved one"
@@ -66,14 +70,16 @@ impl Connection {
         self.target.as_ref().is_some_and(|target| !target.is_empty())
     }
 
-    /// For a registry that a lockfile in `base` names. Such a file is anyone's, so it gets no
-    /// credentials that the user has not tied to that registry, and makes no registry on disk.
+    /// For a registry that a lockfile in `base` names. Such a file is anyone's, so it sends no
+    /// credentials to a host that the user has not tied them to, and makes no registry on disk.
     pub fn recorded(&self, address: &str, scope: &Scope, base: &Path) -> Result<Self> {
         let is_it = |target: &str| Target::parse(target).is_ok_and(|it| it.to_string() == address);
         let saved = Remotes::load()?.remotes.into_iter().find(|(_, remote)| is_it(&remote.target));
         let connection = match (Target::parse(address)?, saved) {
             (Target::Embedded(Database::Folder(folder)), _) => match base.join(folder) {
-                folder if Database::is_in(&folder) => self.redirected(&folder.to_string_lossy())?,
+                folder if Database::is_in(&folder) && !has_links(&folder) => {
+                    self.redirected(&folder.to_string_lossy())?
+                }
                 _ => return Err(out_of_reach(address)),
             },
             _ if self.about().is_ok_and(|about| about.address == address) => self.clone(),

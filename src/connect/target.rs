@@ -33,7 +33,7 @@ impl Target {
         match text.split_once("://") {
             None if text == EMBEDDED => Ok(Self::Default),
             None if Self::is_name(text) => Err(Error::invalid(format!("{text} is not a folder or a URL"))
-                .with_hint(format!("a folder has a `/` in it, as in ./{text}"))),
+                .with_hint(format!("a folder has a `/` in it, as in ./{text}, and a server starts with https:// or http://"))),
             None => Ok(Self::Embedded(Database::Folder(text.into()))),
             Some(("postgres" | "postgresql", _)) => {
                 let hint = "percent-encode any `/`, `#`, `?` or `@` in the password";

@@ -46,15 +46,23 @@ impl Engine {
             let message = format!("{} exists, and is not a backup", backup.display());
             return Err(Error::new(Code::AlreadyExists, message).with_hint("choose another name"));
         }
+        if backup.metadata().is_ok_and(|it| it.len() > 0)
+            && !tables::has_been_used(&mut *self.store().read().await?).await?
+        {
+            let message = format!(
+                "this registry has never been used, so {} was left as it is",
+                backup.display()
+            );
+            return Err(Error::refused(message).with_hint("check --registry and SKILLREG_HOME"));
+        }
         let backup = std::path::absolute(backup).map_err(unable)?;
         let scratch = tempfile::Builder::new()
             .prefix(".skillreg-")
             .tempdir_in(backup.parent().unwrap_or(&backup))
             .map_err(unable)?;
         let copy = Store::open(&Database::Folder(scratch.path().join("copy"))).await?;
-        let (names, mut write) = (copy.table_names().await?, copy.write().await?);
-        let copied =
-            tables::copy(&names, self.store().snapshot().await?.db(), write.db(), &progress).await;
+        let mut write = copy.write().await?;
+        let copied = tables::copy(self.store().snapshot().await?.db(), write.db(), &progress).await;
         write.end(copied).await?;
         copy.close().await;
         blocking(move || compress(&scratch.path().join("copy"), &backup)).await.map_err(unable)
@@ -90,13 +98,16 @@ impl Engine {
         let copy = Store::open(&Database::Folder(folder))
             .await
             .map_err(|error| error.in_field("the backup"))?;
-        let (names, mut from) = (copy.table_names().await?, copy.read().await?);
+        if copy.bundled_edition().await? == 0 {
+            return Err(unreadable(io::Error::other("its registry is blank")));
+        }
+        let mut from = copy.read().await?;
         let mut write = self.store().write().await?;
         let written = async {
             if tables::has_been_used(write.db()).await? {
                 return Err(in_use());
             }
-            tables::copy(&names, &mut from, write.db(), &progress).await?;
+            tables::copy(&mut from, write.db(), &progress).await?;
             write.renew_identity().await
         };
         let written = written.await;

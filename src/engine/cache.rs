@@ -16,6 +16,9 @@ use crate::model::{Digest, Etag, Result, Revision, RevisionId, Skill, Subject, T
 /// After more changes than this it is quicker to start again.
 const MAX_EVICTIONS: usize = 2000;
 
+/// An archive of this size is hashed off the runtime.
+const WORTH_A_THREAD: usize = 1 << 18;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Name {
     Skill(Key),
@@ -157,9 +160,30 @@ impl View<'_> {
         Ok(Some(revision))
     }
 
+    /// Gets a skill that is not cached with its default revision and that one's archive, in one query.
+    pub async fn fetch_default(&self, key: &Key) -> Result<()> {
+        if self.cache.entries.contains_key(&Name::Skill(key.clone())) {
+            return Ok(());
+        }
+        let found =
+            revisions::with_default(&mut *self.store.read().await?, key, WORTH_A_THREAD).await?;
+        let Some(((skill, skill_bytes), (revision, revision_bytes), archive)) = found else {
+            return Ok(());
+        };
+        if let Some(sha256) = revision.sha256.clone().filter(|it| *it == Digest::of(&archive)) {
+            self.keep(Name::Archive(sha256), Value::Archive(archive.clone()), archive.len());
+        }
+        self.keep(
+            Name::Revision(skill.etag, revision.id.clone()),
+            Value::Revision(Arc::new(revision)),
+            revision_bytes,
+        );
+        self.keep(Name::Skill(key.clone()), Value::Skill(Arc::new(skill)), skill_bytes);
+        Ok(())
+    }
+
     /// Absent also if the stored bytes do not have this hash.
     pub async fn archive(&self, sha256: &Digest) -> Result<Option<Bytes>> {
-        const WORTH_A_THREAD: usize = 1 << 18;
         let name = Name::Archive(sha256.clone());
         if let Some(Value::Archive(bytes)) = self.kept(&name) {
             return Ok(Some(bytes));

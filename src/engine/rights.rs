@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use super::cache::View;
 use crate::model::{
-    Code, Digest, Error, Facet, Filter, Project, Result, Role, Secret, Skill, Token,
+    Code, Digest, Error, Facet, Filter, Project, Result, Revision, Role, Secret, Skill, Token,
+    lifecycle,
 };
 
 /// What a caller has shown.
@@ -125,6 +126,11 @@ impl<'a> Rights<'a> {
 
     pub fn sees(&self, skill: &Skill) -> bool {
         self.holds(Role::Viewer, Some(skill)) || (self.reads_served && skill.state.is_served())
+    }
+
+    /// Of a skill that they see.
+    pub fn sees_revision(&self, skill: &Skill, revision: &Revision) -> bool {
+        self.holds(Role::Viewer, Some(skill)) || lifecycle::serve(skill, Some(revision)).is_ok()
     }
 
     /// What [`Self::sees`] lets through, for lists. `None` is everything.

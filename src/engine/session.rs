@@ -120,7 +120,9 @@ impl Call<'_> {
 
     pub async fn revision(&self, skill: &Skill, id: &RevisionId) -> Result<Arc<Revision>> {
         let found = self.view.revision(&self.session.key(&skill.id), skill.etag, id).await?;
-        found.ok_or_else(|| no_revision(&skill.id, id))
+        found
+            .filter(|it| self.rights.sees_revision(skill, it))
+            .ok_or_else(|| no_revision(&skill.id, id))
     }
 
     /// `filter`, narrowed to what the caller may get. One who may get nothing here is refused.
@@ -163,8 +165,12 @@ impl Registry for Session {
     }
 
     async fn revisions(&self, skill: &SkillId, paging: &Paging) -> Result<Page<Revision>> {
-        self.shared_skill(skill).await?;
-        revisions::list(&mut *self.db().await?, &self.key(skill), paging).await
+        let call = self.call().await?;
+        let skill = call.skill(skill).await?;
+        let mut page =
+            revisions::list(&mut *self.db().await?, &self.key(&skill.id), paging).await?;
+        page.items.retain(|revision| call.rights.sees_revision(&skill, revision));
+        Ok(page)
     }
 
     async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
@@ -179,6 +185,7 @@ impl Registry for Session {
         purpose: Purpose,
     ) -> Result<Download> {
         let call = self.call().await?;
+        call.view.fetch_default(&self.key(id)).await?;
         let skill = call.skill(id).await?;
         let revision = match revision.or(skill.default_revision.as_ref()) {
             Some(revision) => Some(call.revision(&skill, revision).await?),

@@ -6,12 +6,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, stream};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::model::{
-    DIRECTORY_MIME_TYPE, Resource, ResourceContents, Skill, SkillFrontmatter, SkillResource,
-    SkillResources,
+    DIRECTORY_MIME_TYPE, MetaObject, Resource, ResourceContents, Skill, SkillFrontmatter,
+    SkillResource, SkillResources, object,
 };
 
+use serde_json::json;
+
 use crate::blocking;
-use crate::model::{Digest, Error, Filter, Result, RevisionId, SkillId};
+use crate::model::{Code, Digest, Error, Filter, Result, RevisionId, SkillId};
 use crate::package::{Contents, MCP_BYTES, MCP_FILES, SKILL_MD, split_front_matter};
 use crate::registry::{Download, Page, Paging, Purpose, Registry};
 use crate::text::{clip, size};
@@ -82,7 +84,14 @@ impl Opened {
             Ok(SkillResource::new(self.uri(&file.path), format!("sha256:{sha256}"), file.size))
         };
         let resources = files.iter().map(resource).collect::<Result<_>>()?;
-        Ok(Skill::new(self.uri(SKILL_MD), self.front_matter()?, SkillResources::Files(resources)))
+        let mut entry =
+            Skill::new(self.uri(SKILL_MD), self.front_matter()?, SkillResources::Files(resources));
+        entry.meta = self
+            .download
+            .skill
+            .deprecation_notice()
+            .map(|it| MetaObject(object(json!({ "skillreg/deprecation": it }))));
+        Ok(entry)
     }
 
     /// With YAML's own types, since hosts parse the file again and refuse any difference.
@@ -133,7 +142,7 @@ pub async fn list(registry: &dyn Registry, token: Option<String>) -> Result<Page
     let entries: Vec<Result<Skill>> =
         stream::iter(page.items).map(entry).buffered(4).collect().await;
     let items = entries.into_iter().filter(|it| {
-        it.as_ref().err().is_none_or(|error| error.code == crate::model::Code::Unavailable)
+        it.as_ref().err().is_none_or(|error| error.ends_a_batch() && error.code != Code::DataLoss)
     });
     Ok(Page { items: items.collect::<Result<_>>()?, next: page.next })
 }

@@ -132,8 +132,10 @@ pub fn changed_lines(old: &str, new: &str) -> Vec<Stretch> {
 }
 
 fn changed_lines_by(old: &str, new: &str, deadline: Instant) -> Vec<Stretch> {
-    // Line ends stay in the text, so that a change from LF to CRLF can be seen.
-    let [old, new] = [old, new].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
+    // Unless all of them are CRLF, line ends stay in the text, so that a change to them can be seen.
+    let is_crlf = |text: &&str| text.matches('\n').count() == text.matches("\r\n").count();
+    let end = if [old, new].iter().all(is_crlf) { "\r\n" } else { "\n" };
+    let [old, new] = [old, new].map(|text| text.split_terminator(end).collect::<Vec<_>>());
     let diff = TextDiff::configure().deadline(deadline).diff_slices(&old, &new);
     let unmarked = |lines: &[&str]| {
         lines.iter().map(|line| vec![(line.to_string(), false)]).collect::<Vec<Marked>>()

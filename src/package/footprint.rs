@@ -1,12 +1,13 @@
 //! What an installed folder holds, to tell whether someone has changed it.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest as _, Sha256};
 
 use super::folder::is_executable;
-use super::listing::{Entry, FileInfo, Kind, Origin, Source};
+use super::listing::{Entry, FileHash, FileInfo, Kind, Origin, Source};
 use super::{limits, paths, validate};
 use crate::model::Digest;
 
@@ -16,6 +17,8 @@ pub struct Footprint {
     pub content: Digest,
     /// The same without line ends and executable bits, which version control may convert.
     pub text: Digest,
+    /// A short hash of each file's text, to name those that have changed.
+    pub files: BTreeMap<String, u32>,
     /// The user's `.env` files, from the folder. They are in neither digest.
     pub settings: Vec<PathBuf>,
 }
@@ -50,7 +53,7 @@ impl Footprint {
         }
         entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
 
-        let (mut exact, mut loose) = (Vec::new(), Vec::new());
+        let (mut exact, mut loose): (_, Vec<FileHash>) = (Vec::new(), Vec::new());
         for entry in &entries {
             let mut without_returns = WithoutReturns(Sha256::new());
             let limit = limits::Limits::STANDARD.unpacked + 1;
@@ -59,7 +62,11 @@ impl Footprint {
         }
         let content = validate::content_digest(&entries, &exact);
         entries.iter_mut().for_each(|entry| entry.info.executable = false);
-        Ok(Self { content, text: validate::content_digest(&entries, &loose), settings })
+        let short = |(entry, hash): (&Entry, &FileHash)| {
+            (entry.info.path.clone(), u32::from_le_bytes([hash[0], hash[1], hash[2], hash[3]]))
+        };
+        let files = entries.iter().zip(&loose).map(short).collect();
+        Ok(Self { content, files, text: validate::content_digest(&entries, &loose), settings })
     }
 }
 

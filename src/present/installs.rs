@@ -5,7 +5,7 @@ use ratatui::text::Span;
 use super::{Sheet, findings, theme};
 use crate::package::Tokens;
 use crate::text::{count, number};
-use crate::workflow::install::{Did, Ended, Settled};
+use crate::workflow::install::{Did, Ended, Settled, Site};
 
 pub fn line(sheet: &mut Sheet, (asked, end): &Ended) {
     let (word, style, text) = match end {
@@ -46,10 +46,11 @@ pub fn remarks(sheet: &mut Sheet, (asked, end): &Ended) {
     }
 }
 
-pub fn cost((skills, tokens): (usize, Tokens)) -> String {
+pub fn cost(site: &Site, (skills, tokens): (usize, Tokens)) -> String {
     format!(
-        "{} installed: about {} tokens always in context, and {} more on use",
+        "{} in {}: about {} tokens always in context, and {} more on use",
         count(skills, "skill"),
+        site.skills.display(),
         number(tokens.description as u64),
         number(tokens.body as u64)
     )

@@ -198,9 +198,15 @@ where
     let limit = limit.unwrap_or(usize::MAX);
     let (mut items, mut token) = (Vec::new(), None);
     while items.len() < limit {
-        let page =
-            fetch(Paging { token, ..Paging::first((limit - items.len()).min(2000)) }).await?;
+        let page = fetch(Paging {
+            token: token.clone(),
+            ..Paging::first((limit - items.len()).min(2000))
+        })
+        .await?;
         items.extend(page.items);
+        if page.next.is_some() && page.next == token {
+            return Err(Error::unable("read the list", "the registry gives the same page again"));
+        }
         token = page.next;
         if token.is_none() {
             break;

@@ -54,8 +54,7 @@ pub struct Http {
 }
 
 pub fn is_this_machine(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|it| it.is_loopback())
+    url.host_str().is_some_and(crate::text::is_loopback)
 }
 
 /// The innermost cause, which is the one that says what to do.

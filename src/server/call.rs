@@ -173,7 +173,11 @@ impl<'a> Call<'a> {
         if declared > limit {
             return Err(too_large());
         }
-        let room = self.server.uploads.clone().try_acquire_many_owned(declared.div_ceil(MB) as u32);
+        // Callers with no token must not be able to crowd out those with one.
+        let has_token = self.headers.contains_key(header::AUTHORIZATION);
+        let room = self.server.uploads[usize::from(has_token)]
+            .clone()
+            .try_acquire_many_owned(declared.div_ceil(MB) as u32);
         let busy = Error::new(Code::ResourceExhausted, "too many uploads are in flight")
             .with_hint("try again in a moment");
         self.room = Some(room.map_err(|_| busy)?);

@@ -61,7 +61,8 @@ impl Default for Settings {
 struct Server {
     engine: Engine,
     settings: Settings,
-    uploads: Arc<Semaphore>,
+    /// For callers without a token, and for those with one.
+    uploads: [Arc<Semaphore>; 2],
     metrics: observe::Metrics,
     indexes: well_known::Indexes,
 }
@@ -89,7 +90,7 @@ pub async fn serve(
     settings: Settings,
     stop: impl Future<Output = ()>,
 ) {
-    let uploads = Arc::new(Semaphore::new(settings.upload_megabytes));
+    let uploads = [(); 2].map(|()| Arc::new(Semaphore::new(settings.upload_megabytes)));
     let server = Arc::new(Server {
         engine,
         settings,

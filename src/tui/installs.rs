@@ -9,7 +9,7 @@ use crate::model::{Code, Error, Result, SkillRef};
 use crate::package::Tokens;
 use crate::present::{installs, theme};
 use crate::registry::Service;
-use crate::text::{count, some_of};
+use crate::text::{count, number, some_of};
 use crate::workflow::install::{self, Did, Ended, Order, Site, Sources, Work};
 
 /// An order without what only the world knows: the registry, and where the home folder is.
@@ -40,10 +40,10 @@ impl Errand {
         World { registry, connection, home, data, .. }: World,
         progressed: impl Fn(),
     ) -> Result<Report> {
-        let site = self
-            .project
-            .as_deref()
-            .map_or_else(|| Site::global(home.as_deref()), |it| Ok(Site::project(it)))?;
+        let site = self.project.as_deref().map_or_else(
+            || Site::global(home.as_deref()),
+            |it| Ok(Site::project(it, home.as_deref())),
+        )?;
         let sources = Sources::new(connection).with(&site, registry.clone());
         let work = match self.kind.clone() {
             Kind::Install(skills) => Work::Install { registry, skills, claude_code: None },
@@ -71,12 +71,12 @@ impl App {
         let names: Vec<String> = skills.iter().map(SkillRef::to_string).collect();
         let place = match is_global {
             true => "for you, in every project".to_owned(),
-            false => format!("in the project at {}", self.workspace.root.display()),
+            false => "in this project".to_owned(),
         };
         let pin = if skills.iter().any(|it| it.revision.is_some()) {
             " That is not the default revision, so it will be pinned."
         } else {
-            ""
+            " It will follow the default revision, without a pin."
         };
         let mut text = format!("Install {} {place}?{pin}", some_of(&names, 5));
         if !is_global && self.about.service == Service::Embedded {
@@ -132,11 +132,8 @@ impl App {
                 ended.iter().filter(|(_, end)| end.as_ref().is_ok_and(|it| it.did == *did)).count();
             (found > 0).then(|| format!("{found} {did}"))
         });
-        self.news = Some(
-            format!("{}. {}", tally.collect::<Vec<_>>().join(", "), installs::cost(cost))
-                .trim_start_matches(". ")
-                .into(),
-        );
+        let cost = format!("about {} tokens in context", number(cost.1.description as u64));
+        self.news = Some(tally.chain([cost]).collect::<Vec<_>>().join(", "));
 
         let refusals: Vec<Error> = ended
             .iter()
@@ -146,7 +143,7 @@ impl App {
             self.typed_ahead.clear();
             let reasons: Vec<&str> = refusals.iter().map(|error| &*error.message).collect();
             let text = format!(
-                "{}\n\nGo ahead with {} anyway? What is there now will be lost.",
+                "{}\n\nGo ahead with {} anyway? Local changes to them will be lost.",
                 reasons.join("\n"),
                 count(reasons.len(), "skill")
             );

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::authoring::{folder_name, save_unless_changed};
 use super::{inspect, save};
+use crate::blocking;
+use crate::files::{self, unable};
 use crate::model::{Digest, Error, Result, RevisionId, Skill};
 use crate::package::{Contents, FileInfo, SKILL_MD, TextFile, Validator, skill_md_in};
 use crate::registry::Registry;
-use crate::{blocking, files};
 
 #[derive(Clone)]
 pub struct Manuscript {
@@ -24,10 +25,6 @@ pub struct Manuscript {
     /// The hash of the file that the text started from.
     base: Digest,
     draft_file: PathBuf,
-}
-
-fn unable(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |cause| Error::unable(format!("use {}", path.display()), cause)
 }
 
 impl Manuscript {

@@ -68,9 +68,11 @@ impl Lockfiles {
     fn find(&self, folder: &Path) -> Option<(SkillId, bool)> {
         let (skills, root) = (folder.parent()?, folder.ancestors().nth(3)?);
         let read = || {
-            let sites = [Ok(Site::project(root)), Site::global(Some(root))].into_iter().flatten();
-            let mut sites = sites.filter(|site| site.skills == skills && site.lockfile.exists());
-            sites.find_map(|site| Some((site.locked().ok()?, site.is_global))).unwrap_or_default()
+            let site = Site::project(root, std::env::home_dir().as_deref());
+            Some(site)
+                .filter(|site| site.skills == skills)
+                .and_then(|site| Some((site.locked().ok()?, site.is_global)))
+                .unwrap_or_default()
         };
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (locked, is_global) = known.entry(skills.to_owned()).or_insert_with(read);

@@ -240,8 +240,8 @@ async fn skills_are_installed_upgraded_and_uninstalled_by_keyboard() {
     registry.serve("notes", "First.").await;
     let app = App::new(registry.about().clone(), now(), true, Some(sandbox.path("")));
     let mut screen = Screen::of(app, &registry, 100, 24).await;
-    assert_has(screen.press("1 i").await, "Install private-notes in the project");
-    assert_has(screen.press("Enter").await, "1 installed. 1 skill installed: about");
+    assert_has(screen.press("1 i").await, "Install private-notes in this project");
+    assert_has(screen.press("Enter").await, "1 installed, about");
 
     registry.serve("notes", "Second.").await;
     screen.tick().await;

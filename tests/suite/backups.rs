@@ -58,6 +58,8 @@ fn everything(sandbox: &Sandbox, target: &str) -> String {
 
 fn restores_identically(between: &str) {
     let sandbox = lived_in();
+    sandbox.write("memos/large", noise(200_000));
+    sandbox.ok("publish memos");
     let whole = |target: &str| {
         let more = ["history --json", "operations --json", "download notes -o -"];
         everything(&sandbox, target)
@@ -90,12 +92,15 @@ fn a_backup_or_a_restore_never_destroys_anything() {
     sandbox.ok("admin backup all.zip");
     let mut bytes = std::fs::read(sandbox.path("all.zip")).unwrap();
     sandbox.write("short.zip", &bytes[..bytes.len() / 2]);
+    sandbox.write("blank.zip", zip([("registry.db", "")]));
     bytes[2000] ^= 1;
     sandbox.write("flipped.zip", bytes);
     for (line, cause) in [
         ("admin restore all.zip", "not empty"),
         ("admin backup first/registry.db", "is not a backup"),
         ("admin backup all.zip --registry ./mistyped", "there is no registry"),
+        ("admin backup all.zip --registry embedded", "has never been used"),
+        ("admin restore blank.zip --registry ./new", "not a whole backup"),
         ("admin restore short.zip --registry ./new", "not a whole backup"),
         ("admin restore flipped.zip --registry ./new", "not a whole backup"),
         ("admin restore all.zip --registry ./new --read-only", "read-only"),

@@ -168,3 +168,35 @@ fn a_database_password_is_never_shown() {
     assert_eq!(run.status, 3);
     assert_lacks(run, "hunter2");
 }
+
+#[test]
+fn the_less_used_options_do_what_they_say() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("a/notes", "One.");
+    sandbox.skill("b/notes", "Two.");
+    assert_eq!(sandbox.json("publish a b --activate")[1]["findings"][0]["rule"], "name-taken");
+    assert_eq!(sandbox.json("update notes --display-name Minutes")["displayName"], "Minutes");
+    assert_eq!(sandbox.json("list --location europe --publisher private"), serde_json::json!([]));
+    sandbox.ok("update notes --clear-default");
+    assert_eq!(
+        sandbox.json("list --state DISABLED")[0]["defaultRevision"],
+        serde_json::Value::Null
+    );
+
+    sandbox.write("a/notes/large", crate::support::archives::noise(1_100_000));
+    sandbox.ok("pack a/notes -o notes.skill");
+    sandbox.ok("validate notes.skill");
+    assert_eq!(
+        sandbox.json("validate notes.skill --for agent-registry")[0]["findings"][0]["rule"],
+        "zip-too-large"
+    );
+
+    sandbox.ok("access grant notes ci --role viewer");
+    assert_eq!(sandbox.json("access revoke notes ci"), serde_json::json!([]));
+    sandbox.ok("remote add spare ./spare");
+    sandbox.ok("remote remove spare");
+    assert_eq!(sandbox.run("list --registry spare").status, 1);
+    std::fs::remove_dir_all(sandbox.home().join("index")).ok();
+    sandbox.ok("admin reindex");
+    assert!(sandbox.home().join("index/meta.json").exists());
+}

@@ -1,11 +1,12 @@
 //! The well-known index, MCP, and the skill that teaches agents to use the registry.
 
 use serde_json::{Value, json};
+use skillreg::engine::Options;
 use skillreg::model::{Digest, Edit, Role, State};
 use skillreg::registry::Upload;
 
 use crate::support::archives::zip;
-use crate::support::registries::{Fixture, Kind};
+use crate::support::registries::{Fixture, Kind, id, options};
 use crate::support::sandbox::Sandbox;
 use crate::support::served::{Served, http, json_of};
 use crate::support::{assert_has, assert_lacks};
@@ -206,4 +207,18 @@ fn every_command_of_the_bundled_skill_runs() {
         commands.len(),
         text.matches("skillreg ").count() - text.matches(" skillreg ").count()
     );
+}
+
+#[tokio::test]
+async fn the_public_sees_nothing_of_a_blocked_revision() {
+    let fixture = Fixture::with(Kind::Http, Options { public_read: true, ..options() }).await;
+    let client = fixture.client().await;
+    client.serve("notes", "Clean.").await;
+    client.upload("notes", "Hidden\u{e0041}\u{e0042} text.").await;
+    let public = fixture.server().client("");
+    assert_eq!(
+        [client.revision_ids("notes").await.len(), public.revision_ids("notes").await.len()],
+        [2, 1]
+    );
+    assert!(public.revision(&id("notes"), &"rev-2".parse().unwrap()).await.is_err());
 }

@@ -48,7 +48,9 @@ fn the_rule_reference_is_the_rule_table() {
 #[test]
 fn the_documented_commands_run() {
     let pages = std::fs::read_dir(path("")).unwrap().map(|it| it.unwrap().path());
-    let pages = pages.filter(|it| it.extension().is_some_and(|it| it == "md")).chain([path("../README.md").into()]);
+    let pages = pages
+        .filter(|it| it.extension().is_some_and(|it| it == "md"))
+        .chain([path("../README.md").into()]);
     let mut ran = 0;
     for page in pages {
         let mut sandbox = Sandbox::new();
@@ -59,11 +61,22 @@ fn the_documented_commands_run() {
             sandbox.write("agent-card.json", CARD);
         }
         let text = std::fs::read_to_string(&page).unwrap();
-        let lines = text.split("```sh\n").skip(1).flat_map(|block| block.lines().take_while(|line| *line != "```"));
-        let is_skipped = |line: &str| ["cargo ", "benches/", "://", "skillreg serve", "remote use"].iter().any(|it| line.contains(it));
+        let lines = text
+            .split("```sh\n")
+            .skip(1)
+            .flat_map(|block| block.lines().take_while(|line| *line != "```"));
+        let is_skipped = |line: &str| {
+            ["cargo ", "benches/", "://", "skillreg serve", "remote use"]
+                .iter()
+                .any(|it| line.contains(it))
+        };
         for line in lines.filter(|line| !is_skipped(line)) {
             let mut shell = std::process::Command::new("sh");
-            shell.args(["-c", line]).current_dir(sandbox.path("")).env_clear().envs(sandbox.environment());
+            shell
+                .args(["-c", line])
+                .current_dir(sandbox.path(""))
+                .env_clear()
+                .envs(sandbox.environment());
             let run = Run::from(shell.output().unwrap());
             assert_eq!(run.status, 0, "{}: {line}\n{run}", page.display());
             ran += 1;
@@ -78,5 +91,7 @@ fn the_manual_pages_and_completions_name_every_command() {
     assert_has(sandbox.ok("man"), "rollback");
     sandbox.ok("man pages");
     assert_has(sandbox.read("pages/skillreg-admin-backup.1"), "being served");
-    ["bash", "zsh", "fish"].iter().for_each(|shell| assert_has(sandbox.ok(&format!("completions {shell}")), "decommission"));
+    ["bash", "zsh", "fish"]
+        .iter()
+        .for_each(|shell| assert_has(sandbox.ok(&format!("completions {shell}")), "decommission"));
 }

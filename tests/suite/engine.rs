@@ -18,6 +18,7 @@ crate::on_both_databases![
     a_disable_holds_for_every_process,
     a_damaged_archive_is_not_served,
     a_newer_format_is_refused,
+    a_newer_program_revises_the_bundled_skills_that_differ,
 ];
 
 fn slow_upload(name: &str) -> Request {
@@ -71,6 +72,15 @@ async fn a_damaged_archive_is_not_served(fixture: Fixture) {
     registry.serve("notes", "One.").await;
     fixture.tamper("UPDATE archives SET bytes = substr(bytes, 2)").await;
     assert_eq!(registry.served("notes").await.unwrap_err().code, Code::DataLoss);
+}
+
+async fn a_newer_program_revises_the_bundled_skills_that_differ(fixture: Fixture) {
+    fixture.tamper(r#"UPDATE registry SET bundled_edition = 0;
+        UPDATE revisions SET record = replace(record, '"content_digest"', '"older"') WHERE skill = 'gcp-skill-registry'"#).await;
+    let listed = fixture.reopen(options()).await.summaries(&Paging::first(9)).await.unwrap().items;
+    let defaults: Vec<_> =
+        listed.iter().map(|it| it.default_revision.as_ref().unwrap().as_str()).collect();
+    assert_eq!(defaults, ["rev-2", "rev-1"]);
 }
 
 async fn a_newer_format_is_refused(fixture: Fixture) {

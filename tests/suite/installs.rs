@@ -92,7 +92,7 @@ fn the_life_of_an_install() {
         names(&sandbox.path(".agents/skills")).is_empty()
             && names(&sandbox.path(".claude/skills")).is_empty()
     );
-    insta::with_settings!({ filters => [(r"about [\d,]+ tokens.*", "about N tokens")] }, { insta::assert_snapshot!(story) });
+    insta::with_settings!({ filters => [(r" in /.*: about [\d,]+ tokens.*", " in FOLDER: about N tokens")] }, { insta::assert_snapshot!(story) });
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn local_edits_and_added_files_are_kept_unless_forced() {
         sandbox.write(".gitignore", "build\n");
         sandbox.write(&format!("{NOTES}/{file}"), "Mine.");
         for line in ["upgrade", "sync", "install notes", "uninstall notes"] {
-            refused(&sandbox, line, ".agents/skills/notes has local changes");
+            refused(&sandbox, line, &format!(".agents/skills/notes has local changes: {file} "));
         }
         assert_eq!(sandbox.read(&format!("{NOTES}/{file}")), "Mine.");
         assert_has(sandbox.read("skillreg.lock"), "rev-1");
@@ -312,7 +312,7 @@ async fn a_lockfile_holds_no_token_and_sends_none_to_a_new_host() {
     sandbox.ok(&format!("install notes --registry {}", server.url));
     let lock = sandbox.read("skillreg.lock");
     assert_lacks(&lock, token.trim());
-    refused(&sandbox, "sync", "no token goes to a server that only a lockfile names");
+    refused(&sandbox, "sync", "gets only the token of a saved remote");
     sandbox.ok(&format!("remote add team {} --token {token}", server.url));
     sandbox.ok("sync");
 
@@ -406,4 +406,50 @@ fn a_killed_install_leaves_the_old_skill_or_the_new() {
     }
     sandbox.ok("sync");
     assert_eq!(names(&sandbox.path(".agents/skills")), ["notes"]);
+}
+
+#[test]
+fn sync_removes_what_the_lockfile_has_lost_unless_it_was_edited() {
+    let sandbox = published();
+    sandbox.ok("install gcp-skill-registry");
+    let lock = sandbox.read("skillreg.lock");
+    sandbox.ok("install notes private-notes skillreg-skill-authoring");
+    sandbox.write(&format!("{NOTES}/mine.md"), "Mine.");
+    sandbox.write("skillreg.lock", lock);
+    sandbox.ok("sync");
+    assert_eq!(names(&sandbox.path(".claude/skills")), ["gcp-skill-registry", "notes"]);
+}
+
+#[test]
+fn the_project_is_the_repository_and_never_the_home_folder() {
+    let mut sandbox = published();
+    sandbox.set("HOME", sandbox.path("").canonicalize().unwrap());
+    sandbox.ok("install notes");
+    assert_eq!(sandbox.json("sync --global")[0]["outcome"], "unchanged");
+    for file in ["plain/file", "repository/.git/HEAD", "repository/deep/file"] {
+        sandbox.write(file, "");
+    }
+    for (folder, root) in [("plain", "plain"), ("repository/deep", "repository")] {
+        sandbox.command("install notes").current_dir(sandbox.path(folder)).output().unwrap();
+        assert!(sandbox.path(root).join(NOTES).exists(), "{folder}");
+    }
+}
+
+#[test]
+fn a_clone_cannot_lead_sync_out_of_the_project() {
+    let sandbox = installed();
+    std::fs::remove_file(sandbox.path(".claude/skills/notes")).unwrap();
+    sandbox.write(".claude/skills/notes", format!("../../{NOTES}"));
+    sandbox.ok("sync");
+
+    std::fs::remove_dir_all(sandbox.path(".claude")).unwrap();
+    std::fs::create_dir(sandbox.home().join(".claude")).unwrap();
+    symlink(sandbox.home().join(".claude"), sandbox.path(".claude")).unwrap();
+    refused(&sandbox, "sync", "a link in the project leads to");
+
+    std::fs::create_dir(sandbox.path("registry")).unwrap();
+    symlink(sandbox.write("other.db", ""), sandbox.path("registry/registry.db")).unwrap();
+    sandbox.write("skillreg.lock", sandbox.read("skillreg.lock").replace("embedded", "./registry"));
+    assert_has(sandbox.ok("outdated"), "not a registry on this machine");
+    assert_eq!(sandbox.read("other.db"), "");
 }

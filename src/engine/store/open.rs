@@ -72,12 +72,7 @@ fn with_verified_tls(url: &str) -> Option<String> {
         .filter(|it| it.get_socket().is_none())?
         .get_host()
         .to_owned();
-    let is_local = host == "localhost"
-        || host.starts_with('/')
-        || host
-            .trim_matches(['[', ']'])
-            .parse::<std::net::IpAddr>()
-            .is_ok_and(|it| it.is_loopback());
+    let is_local = host.starts_with('/') || crate::text::is_loopback(&host);
     let is_chosen = std::env::var_os("PGSSLMODE").is_some()
         || url.query_pairs().any(|(key, _)| key.replace('-', "") == "sslmode");
     (!is_local && !is_chosen)

@@ -6,7 +6,7 @@ use sqlx::{AnyConnection, Row};
 use super::{
     Key, from_json, numbered_page, page, parsed, rows_to_fetch, sized_record, start_below, to_json,
 };
-use crate::model::{Digest, Result, Revision, RevisionId, Scope, SkillId};
+use crate::model::{Digest, Result, Revision, RevisionId, Scope, Skill, SkillId};
 use crate::registry::{Page, Paging};
 
 pub async fn get(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<Option<Revision>> {
@@ -129,4 +129,21 @@ pub async fn archive(db: &mut AnyConnection, sha256: &Digest) -> Result<Option<B
     let query = sqlx::query_scalar("SELECT bytes FROM archives WHERE sha256 = $1");
     let bytes: Option<Vec<u8>> = query.bind(sha256.as_str()).fetch_optional(db).await?;
     Ok(bytes.map(Bytes::from))
+}
+
+/// A skill and its default revision, each with the length of its record, and the archive if it is within `limit`.
+pub async fn with_default(
+    db: &mut AnyConnection,
+    key: &Key,
+    limit: usize,
+) -> Result<Option<((Skill, usize), (Revision, usize), Bytes)>> {
+    let query = key.query(
+        "SELECT skills.record AS skill, revisions.record, bytes FROM skills
+         JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id AND revisions.id = default_revision
+         JOIN archives ON archives.sha256 = revisions.sha256
+         WHERE skills.scope = $1 AND skills.id = $2 AND length(bytes) < $3",
+    );
+    let Some(row) = query.bind(limit as i64).fetch_optional(db).await? else { return Ok(None) };
+    let skill = (from_json(&row, "skill")?, row.try_get::<&str, _>("skill")?.len());
+    Ok(Some((skill, sized_record(&row)?, row.try_get::<Vec<u8>, _>("bytes")?.into())))
 }

@@ -2,51 +2,72 @@
 
 use futures_util::TryStreamExt;
 use sqlx::any::{AnyRow, AnyTypeInfoKind};
-use sqlx::{AnyConnection, AssertSqlSafe, Column, Executor, Row, ValueRef};
+use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Column, Executor, Row, ValueRef};
 
-use super::Store;
-use crate::model::Result;
+use crate::model::{Digest, Result};
 
 const BATCH_ROWS: usize = 40;
+/// The driver reads some fifty rows ahead, so archives larger than this are asked for one by one.
+const SMALL: &str = "length(bytes) <= 131072";
 
-impl Store {
-    /// Only for SQLite, which one side of every backup and restore is.
-    pub async fn table_names(&self) -> Result<Vec<String>> {
-        let query = sqlx::query_scalar(
-            r"SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE '\_%' ESCAPE '\' AND name NOT LIKE 'sqlite%'",
-        );
-        let mut names: Vec<String> = query.fetch_all(&self.pool).await?;
-        // A backup is anyone's file, and its names go into SQL.
-        names.retain(|name| is_plain(name));
-        Ok(names)
-    }
+const TABLES: [&str; 12] = [
+    "registry",
+    "skills",
+    "facets",
+    "revisions",
+    "archives",
+    "history",
+    "operations",
+    "pending_uploads",
+    "tokens",
+    "agents",
+    "agent_operations",
+    "vectors",
+];
+
+/// Conditions that between them select each archive once, and never much at a time.
+pub(super) async fn portions_of_archives(db: &mut AnyConnection) -> Result<Vec<String>> {
+    let large =
+        sqlx::query_scalar(AssertSqlSafe(format!("SELECT sha256 FROM archives WHERE NOT {SMALL}")));
+    let large: Vec<String> = large.fetch_all(db).await?;
+    let one = |sha256: String| {
+        Ok(format!("sha256 = '{}'", sha256.parse::<Digest>().map_err(super::damaged)?))
+    };
+    large.into_iter().map(one).chain([Ok(SMALL.to_owned())]).collect()
 }
 
+/// A backup is anyone's file, and the names of its columns go into SQL.
 fn is_plain(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
 }
 
 /// Replaces the rows of each table in `to` with those in `from`. `progress` is told of each further number of rows.
 pub async fn copy(
-    tables: &[String],
     from: &mut AnyConnection,
     to: &mut AnyConnection,
     progress: &(impl Fn(usize) + Sync),
 ) -> Result<()> {
-    for table in tables {
+    for table in TABLES {
         to.execute(AssertSqlSafe(format!("DELETE FROM {table}"))).await?;
-        let rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table}"))).fetch(&mut *from);
-        let mut batches = rows.try_chunks(BATCH_ROWS);
-        while let Some(batch) = batches.try_next().await.map_err(|failed| failed.1)? {
-            insert(to, table, &batch).await?;
-            progress(batch.len());
+        let portions = if table == "archives" {
+            portions_of_archives(from).await?
+        } else {
+            vec!["TRUE".to_owned()]
+        };
+        for portion in portions {
+            let rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table} WHERE {portion}")))
+                .fetch(&mut *from);
+            let mut batches = rows.try_chunks(BATCH_ROWS);
+            while let Some(batch) = batches.try_next().await.map_err(|failed| failed.1)? {
+                insert(to, table, &batch).await?;
+                progress(batch.len());
+            }
         }
     }
     Ok(())
 }
 
 async fn insert(db: &mut AnyConnection, table: &str, rows: &[AnyRow]) -> Result<()> {
-    use sqlx::Arguments;
     let columns: Vec<&str> = rows.iter().take(1).flat_map(Row::columns).map(Column::name).collect();
     if !columns.iter().all(|name| is_plain(name)) {
         return Err(super::damaged(format!("{table} has an unknown column")));
@@ -78,7 +99,24 @@ async fn insert(db: &mut AnyConnection, table: &str, rows: &[AnyRow]) -> Result<
 
 /// Whether anything was ever done here, besides adding the bundled skills.
 pub async fn has_been_used(db: &mut AnyConnection) -> Result<bool> {
-    let query =
-        sqlx::query("SELECT 1 FROM history WHERE scope <> '' OR actor <> 'skillreg' LIMIT 1");
+    let query = sqlx::query(
+        "SELECT 1 FROM history WHERE scope <> '' OR (subject NOT LIKE 'skillreg-%' AND subject <> 'gcp-skill-registry') LIMIT 1",
+    );
     Ok(query.fetch_optional(db).await?.is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::store::{Database, Store};
+
+    #[tokio::test]
+    async fn every_table_is_copied() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Database::Folder(folder.path().into())).await.unwrap();
+        let query = sqlx::query_scalar(
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> '_sqlx_migrations'",
+        );
+        let names: Vec<String> = query.fetch_all(&store.pool).await.unwrap();
+        assert_eq!(names, super::TABLES);
+    }
 }

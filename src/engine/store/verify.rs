@@ -3,9 +3,9 @@
 use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, Row};
+use sqlx::{AnyConnection, AssertSqlSafe, Row, SqlSafeStr};
 
-use super::{Store, from_json, history, skills};
+use super::{Store, from_json, history, skills, tables};
 use crate::model::{Agent, Digest, Result, Revision, Skill, Token};
 
 const MAX_FAULTS: usize = 1000;
@@ -47,7 +47,7 @@ impl<P: Fn(usize)> Verifier<'_, P> {
     /// The first column of `sql` names the row, and `check` says what is wrong with it. Returns the number of rows.
     async fn each(
         &mut self,
-        sql: &'static str,
+        sql: impl SqlSafeStr,
         check: impl Fn(&AnyRow) -> Result<Option<&'static str>>,
     ) -> Result<usize> {
         let (mut rows, mut count) = (sqlx::query(sql).fetch(&mut *self.db), 0);
@@ -105,9 +105,13 @@ impl Store {
             it.each("SELECT scope || ' ' || id, skills.* FROM skills", check_skill).await?;
         let revisions = "SELECT scope || ' ' || skill || '@' || id, sha256, record FROM revisions WHERE record IS NOT NULL";
         let revisions = it.each(revisions, check_revision).await?;
-        let archives = "SELECT 'the archive of ' || COALESCE((SELECT MIN(scope || ' ' || skill || '@' || id) FROM revisions
+        let select = "SELECT 'the archive of ' || COALESCE((SELECT MIN(scope || ' ' || skill || '@' || id) FROM revisions
                         WHERE revisions.sha256 = archives.sha256), sha256), sha256, bytes FROM archives";
-        let archives = it.each(archives, check_archive).await?;
+        let mut archives = 0;
+        for portion in tables::portions_of_archives(it.db).await? {
+            archives +=
+                it.each(AssertSqlSafe(format!("{select} WHERE {portion}")), check_archive).await?;
+        }
         it.each("SELECT 'the token ' || name, record FROM tokens", is_readable::<Token>).await?;
         it.each("SELECT 'the agent ' || id, record FROM agents", is_readable::<Agent>).await?;
         it.each("SELECT 'the history of ' || subject, history.* FROM history", |row| {

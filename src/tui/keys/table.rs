@@ -138,6 +138,8 @@ pub const TABLE: &[(Context, &str, &[Binding])] = &[
         key("X", MoveTo(State::Decommissioned), "", "Decommission: retire it for ever"),
     ]),
     (Context::Workspace, "Workspace", &[
+        key("I", Upgrade, "upgrade", "Upgrade the installed skills, unless they are pinned"),
+        key("d", Delete, "uninstall", "Uninstall an installed skill"),
         key("u", Upload, "publish", "Publish the skill, or the marked ones"),
         key("e", Edit, "edit", "Edit SKILL.md"),
         key("F", Fix, "fix", "Fix what can be mended by rule"),
@@ -145,9 +147,7 @@ pub const TABLE: &[(Context, &str, &[Binding])] = &[
         key("U", UploadChanged, "publish changed", "Publish all that are unpublished or modified"),
         key("E", EditOutside, "$EDITOR", "Open SKILL.md in $EDITOR"),
         key("i", Install, "install", "Install the registry's default revision of the skill"),
-        key("d", Delete, "uninstall", "Uninstall an installed skill"),
         key("S", Sync, "sync", "Restore the installed skills, as the lockfile has them"),
-        key("I", Upgrade, "upgrade", "Upgrade the installed skills, unless they are pinned"),
         key("Space", Mark, "mark", "Mark the skill"),
     ]),
     (Context::Agents, "Agents", &[

@@ -167,7 +167,17 @@ impl App {
         };
         Row {
             key: local.path.to_string_lossy().into_owned(),
-            left: self.workspace.shown_path(&local.path).into(),
+            left: match &local.locked {
+                Some((name, is_global)) => vec![
+                    name.clone().into(),
+                    Span::styled(
+                        if *is_global { " (yours)" } else { " (installed)" },
+                        theme::QUIET,
+                    ),
+                ]
+                .into(),
+                None => self.workspace.shown_path(&local.path).into(),
+            },
             right: vec![
                 verdict,
                 Span::styled(standing.map(|it| format!(" · {it}")).unwrap_or_default(), style),
@@ -339,7 +349,7 @@ impl App {
             }
             Command::UploadChanged => self.about.require_writable(),
             Command::Install => self.served_namesake(selected?).map(drop),
-            Command::Delete if selected.clone()?.locked.is_none() => {
+            Command::Delete | Command::Upgrade if selected.clone()?.locked.is_none() => {
                 Err(Error::refused("no lockfile records this skill"))
             }
             Command::Edit | Command::EditOutside | Command::Fix | Command::Mark => {

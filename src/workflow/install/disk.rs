@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::lockfile::Locked;
-use super::site::{Receipts, Site};
-use crate::model::{Code, Digest, Error, Result, SkillName};
+use super::lockfile::{Locked, Skills};
+use super::receipts::{Receipt, Receipts};
+use super::site::Site;
+use crate::files::unable;
+use crate::model::{Code, Error, Result, SkillName};
 use crate::package::{Footprint, Package};
+use crate::text::some_of;
 
 const STAGING: &str = ".skillreg-";
 
@@ -18,10 +21,6 @@ pub(super) struct Disk {
     force: bool,
     receipts: Receipts,
     _turn: std::fs::File,
-}
-
-fn unable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::unable(format!("write {}", path.display()), cause)
 }
 
 /// The refusal that `--force` overrides.
@@ -57,33 +56,62 @@ impl Disk {
         read.map_err(|cause| Error::unable(format!("read {}", folder.display()), cause))
     }
 
-    /// Refuses to lose `folder` unless it is as an install left it.
+    /// Whether a folder is as an install left it.
+    fn is_untouched(&self, name: &SkillName, found: &Footprint, locked: Option<&Locked>) -> bool {
+        locked
+            .into_iter()
+            .chain(self.receipts.of_folder(name).map(|it| &it.locked))
+            .any(|it| it.text_digest == found.text)
+    }
+
+    fn require_absent(&self, path: &Path) -> Result<()> {
+        let message = format!("{} was not installed by skillreg", self.shown(path));
+        path.symlink_metadata()
+            .map_or(Ok(()), |_| self.unless_forced(in_the_way(message, "move it away")))
+    }
+
     fn require_untouched(
         &self,
-        folder: &Path,
+        name: &SkillName,
         found: Option<&Footprint>,
         locked: Option<&Locked>,
     ) -> Result<()> {
-        let shown = self.shown(folder);
-        match (found, locked) {
-            _ if folder.symlink_metadata().is_err() => Ok(()),
-            (Some(found), Some(locked))
-                if found.text == locked.text_digest || self.receipts.has(&found.text) =>
-            {
-                Ok(())
+        let folder = self.site.folder(name);
+        match found {
+            Some(found) if self.is_untouched(name, found, locked) => Ok(()),
+            Some(found) if locked.is_some() => {
+                let changes = self
+                    .receipts
+                    .of_folder(name)
+                    .next()
+                    .map(|it| format!(": {}", some_of(&it.changes(&found.files), 5)));
+                let message = format!(
+                    "{} has local changes{}",
+                    self.shown(&folder),
+                    changes.unwrap_or_default()
+                );
+                self.unless_forced(in_the_way(message, "publish them, or copy them elsewhere"))
             }
-            (Some(_), Some(Locked { id, revision, .. })) => self.unless_forced(in_the_way(
-                format!("{shown} has local changes"),
-                &format!(
-                    "`skillreg diff {id}@{revision} {}` shows them",
-                    shlex::try_quote(&shown).unwrap_or_default()
-                ),
-            )),
-            _ => self.unless_forced(in_the_way(
-                format!("{shown} was not installed by skillreg"),
-                "move it away",
-            )),
+            _ => self.require_absent(&folder),
         }
+    }
+
+    /// The folders that were written here and are still as they were, whatever the lockfile says.
+    pub fn leftovers(&self, locked: &Skills) -> Skills {
+        let last = self
+            .receipts
+            .known
+            .iter()
+            .filter(|(name, _)| !locked.contains_key(*name))
+            .filter_map(|(name, all)| Some((name, all.last()?)));
+        let is_left = |(name, receipt): &(&SkillName, &Receipt)| {
+            !receipt.is_adopted
+                && Self::footprint(&self.site.folder(name))
+                    .ok()
+                    .flatten()
+                    .is_some_and(|it| it.settings.is_empty() && self.is_untouched(name, &it, None))
+        };
+        last.filter(is_left).map(|(name, receipt)| (name.clone(), receipt.locked.clone())).collect()
     }
 
     fn staging(&self) -> Result<TempDir> {
@@ -93,54 +121,65 @@ impl Disk {
             .map_err(unable(skills))
     }
 
-    /// Returns the text digest, and whether anything was written. `expected` is the lockfile's.
+    /// Says whether anything was written. The text digest of `locked` is checked if `is_exact`, and otherwise filled in.
     pub fn place(
         &self,
         package: &Package,
         before: Option<&Locked>,
-        expected: Option<&Digest>,
-        claude_code: bool,
-    ) -> Result<(Digest, bool)> {
+        locked: &mut Locked,
+        is_exact: bool,
+    ) -> Result<bool> {
         let name = &package.front_matter().name;
         let folder = self.site.folder(name);
-        let link = if claude_code { self.missing_link(name)? } else { None };
-        if let Some(link) = link.as_ref().filter(|link| link.symlink_metadata().is_ok()) {
-            self.require_untouched(link, None, None)?;
-        }
-        let require_expected = |new: &Footprint| match expected {
-            Some(expected) if *expected != new.text => {
-                Err(super::mismatch("text digest", expected, &new.text))
+        let link = if locked.claude_code { self.missing_link(name)? } else { None };
+        link.iter()
+            .filter(|link| !self.stands_in_for_our_link(link, name))
+            .try_for_each(|link| self.require_absent(link))?;
+        let mut accept = |new: &Footprint, is_adopted| match std::mem::replace(
+            &mut locked.text_digest,
+            new.text.clone(),
+        ) {
+            expected if is_exact && expected != new.text => {
+                Err(super::mismatch("text digest", &expected, &new.text))
             }
-            _ => Ok(()),
+            _ => {
+                self.receipts.add(
+                    name,
+                    Some(Receipt { locked: locked.clone(), is_adopted, files: new.files.clone() }),
+                );
+                Ok(())
+            }
         };
 
-        let (text, is_written) = match Self::footprint(&folder)? {
-            Some(found) if found.content == *package.content_digest() => {
-                require_expected(&found)?;
-                self.receipts.add(&found.text);
-                (found.text, false)
+        let found = Self::footprint(&folder)?;
+        let is_there = found.as_ref().filter(|found| found.content == *package.content_digest());
+        if let Some(found) = is_there {
+            accept(found, self.receipts.of_folder(name).next().is_none_or(|it| it.is_adopted))?;
+        } else {
+            let staging = self.staging()?;
+            let new = staging.path().join("new");
+            let unpacked =
+                package.unpack(&new).and_then(|()| Footprint::of(&new)).map_err(unable(&folder))?;
+            if found.as_ref().is_none_or(|found| found.text != unpacked.text) {
+                self.require_untouched(name, found.as_ref(), before)?;
             }
-            found => {
-                let staging = self.staging()?;
-                let new = staging.path().join("new");
-                let unpacked = package.unpack(&new).and_then(|()| Footprint::of(&new));
-                let unpacked = unpacked.map_err(unable(&folder))?;
-                require_expected(&unpacked)?;
-                if found.as_ref().is_none_or(|found| found.text != unpacked.text) {
-                    self.require_untouched(&folder, found.as_ref(), before)?;
-                }
-                self.receipts.add(&unpacked.text);
-                let settings = found.iter().flat_map(|found| &found.settings);
-                settings
-                    .into_iter()
-                    .try_for_each(|file| carry_over(&folder.join(file), &new.join(file)))
-                    .and_then(|()| swap(&new, &folder))
-                    .map_err(unable(&folder))?;
-                (unpacked.text, true)
-            }
-        };
+            accept(&unpacked, false)?;
+            let mut settings = found.iter().flat_map(|found| &found.settings);
+            settings
+                .try_for_each(|file| carry_over(&folder.join(file), &new.join(file)))
+                .and_then(|()| swap(&new, &folder))
+                .map_err(unable(&folder))?;
+        }
         link.iter().try_for_each(|link| self.link(link, name).map_err(unable(link)))?;
-        Ok((text, is_written || link.is_some()))
+        Ok(is_there.is_none() || link.is_some())
+    }
+
+    /// Where git cannot make a link, it writes the target into a file.
+    fn stands_in_for_our_link(&self, link: &Path, name: &SkillName) -> bool {
+        let text = crate::files::read_text(link).ok().flatten();
+        text.is_some_and(|text| {
+            self.link_target(name).is_ok_and(|target| target == Path::new(&text))
+        })
     }
 
     /// Where Claude Code looks for the skill, unless that leads to it already.
@@ -189,7 +228,7 @@ impl Disk {
     pub fn remove(&self, name: &SkillName, locked: &Locked) -> Result<()> {
         let (folder, link) = (self.site.folder(name), self.site.claude.join(name.as_str()));
         let found = Self::footprint(&folder)?;
-        self.require_untouched(&folder, found.as_ref(), Some(locked))?;
+        self.require_untouched(name, found.as_ref(), Some(locked))?;
         if let Some(file) = found.iter().flat_map(|found| &found.settings).next() {
             let message = format!("{} is yours", self.shown(&folder.join(file)));
             self.unless_forced(in_the_way(message, "move it away"))?;
@@ -198,11 +237,12 @@ impl Disk {
             // On a link, this removes the link alone, on every platform.
             std::fs::remove_dir_all(&link).map_err(unable(&link))?;
         }
-        match folder.symlink_metadata() {
-            Ok(_) => std::fs::rename(&folder, self.staging()?.path().join("old"))
-                .map_err(unable(&folder)),
-            Err(_) => Ok(()),
+        if folder.symlink_metadata().is_ok() {
+            std::fs::rename(&folder, self.staging()?.path().join("old"))
+                .map_err(unable(&folder))?;
         }
+        self.receipts.add(name, None);
+        Ok(())
     }
 }
 

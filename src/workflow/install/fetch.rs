@@ -50,7 +50,7 @@ impl Sources {
     pub(super) fn explain(error: Error, locked: &Locked) -> Error {
         match error.code {
             Code::Unauthenticated => error.with_hint(format!(
-                "no token goes to a server that only a lockfile names; if you trust it, run: skillreg remote add NAME {} --token -",
+                "a server that a lockfile names gets only the token of a saved remote; if you trust it, run: skillreg remote add NAME {} --token -",
                 shlex::try_quote(&locked.registry).unwrap_or_default()
             )),
             _ => error,
@@ -128,7 +128,11 @@ pub(super) async fn fetch_locked(
             it.content_digest.as_ref() == Some(&locked.content_digest)
                 || it.sha256.as_ref() == Some(&locked.sha256)
         };
-        wanted = all.into_iter().find(has_it).map_or(wanted, |it| it.id);
+        wanted = all
+            .into_iter()
+            .filter(has_it)
+            .min_by_key(|it| it.blocking_finding().is_some())
+            .map_or(wanted, |it| it.id);
     }
     match fetch(registry, &locked.id, Some(&wanted)).await? {
         it if *it.package.content_digest() != locked.content_digest => {

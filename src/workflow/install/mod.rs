@@ -4,6 +4,7 @@ mod disk;
 mod fetch;
 mod lockfile;
 mod outdated;
+mod receipts;
 mod site;
 
 use std::collections::HashMap;
@@ -102,9 +103,7 @@ pub async fn run(
 ) -> Result<Vec<Ended>> {
     let Order { site, work, force } = order;
     let disk = Arc::new(blocking(move || Disk::open(site, data.as_deref(), force)).await?);
-    let steps_and_skills =
-        lockfile::read(&disk.site.lockfile).and_then(|found| steps(work, found, &disk.site));
-    let (steps, mut skills) = steps_and_skills?;
+    let (steps, mut skills) = steps(work, &disk)?;
     let run = Arc::new(Run {
         disk: disk.clone(),
         sources,
@@ -120,7 +119,7 @@ pub async fn run(
     let mut ends = stream::iter(steps).map(start).buffered(IN_FLIGHT);
     let mut ended: Vec<Ended> = Vec::new();
     while let Some(end) = ends.next().await {
-        ended.push(end);
+        ended.extend(end.1.transpose().map(|result| (end.0, result)));
         progress(total);
     }
 
@@ -128,15 +127,16 @@ pub async fn run(
     let placed = || ended.iter().filter_map(|(_, end)| end.as_ref().ok());
     let is_left = |name: &SkillName, old: &Locked| {
         placed().any(|it| {
-            it.did == Did::Installed
-                && it.locked.is_same_skill(old)
-                && !run.before.contains_key(&it.name)
+            it.did != Did::Removed && it.did != Did::Pinned && it.locked.is_same_skill(old)
         }) && !placed().any(|it| it.name == *name)
     };
     let left: Vec<_> =
         skills.clone().into_iter().filter(|(name, old)| is_left(name, old)).collect();
     for (name, old) in left {
-        ended.push((name.to_string(), run.take(Step::Uninstall(name, old)).await));
+        let label = name.to_string();
+        ended.extend(
+            run.take(Step::Uninstall(name, old)).await.transpose().map(|result| (label, result)),
+        );
     }
 
     for Settled { name, did, locked, .. } in ended.iter().filter_map(|(_, end)| end.as_ref().ok()) {
@@ -150,8 +150,9 @@ pub async fn run(
 
 type Steps = Vec<(String, Result<Step>)>;
 
-fn steps(work: Work, found: Option<Skills>, site: &Site) -> Result<(Steps, Skills)> {
-    let skills = match (&work, found) {
+fn steps(work: Work, disk: &Disk) -> Result<(Steps, Skills)> {
+    let site = &disk.site;
+    let skills = match (&work, lockfile::read(&site.lockfile)?) {
         (Work::Install { .. }, found) => found.unwrap_or_default(),
         (_, Some(skills)) => skills,
         (_, None) => {
@@ -172,15 +173,27 @@ fn steps(work: Work, found: Option<Skills>, site: &Site) -> Result<(Steps, Skill
         typed.into_iter().map(find).collect()
     };
     let steps = match work {
-        Work::Install { registry, skills: mut wanted, claude_code } => {
-            wanted.dedup();
+        Work::Install { registry, skills: wanted, claude_code } => {
             let step = |it: SkillRef| {
                 (it.to_string(), Ok(Step::Install(registry.clone(), it, claude_code)))
             };
             wanted.into_iter().map(step).collect()
         }
         Work::Sync(source) => {
+            if let Some(place) = site.way_out() {
+                disk.unless_forced(in_the_way(
+                    format!("a link in the project leads to {}", place.display()),
+                    "remove the link, unless you made it",
+                ))?;
+            }
+            let gone = disk
+                .leftovers(&skills)
+                .into_iter()
+                .map(|(name, locked)| (name.to_string(), Ok(Step::Uninstall(name, locked))));
             chosen(Vec::new(), &|name, locked| Step::Sync(source.clone(), name, locked))
+                .into_iter()
+                .chain(gone)
+                .collect()
         }
         Work::Upgrade(names) => chosen(names, &Step::Upgrade),
         Work::Uninstall(names) => chosen(names, &Step::Uninstall),
@@ -209,18 +222,24 @@ fn installed<'a>(skills: &'a Skills, text: &str) -> Result<(&'a SkillName, &'a L
 }
 
 impl Run {
-    async fn take(&self, step: Step) -> Result<Settled> {
+    /// Absent if an earlier step has done the very same.
+    async fn take(&self, step: Step) -> Result<Option<Settled>> {
         let site = &self.disk.site;
-        let settled = |name, did, locked| Settled {
-            name,
-            did,
-            locked,
-            deprecation: None,
-            findings: Vec::new(),
+        let settled = |name, did, locked| {
+            Some(Settled { name, did, locked, deprecation: None, findings: Vec::new() })
         };
         match step {
             Step::Install(registry, reference, claude_code) => {
-                let id = resolve(&*registry, &reference).await?.id;
+                let elsewhere = |error: Error| match installed(&self.before, &reference.to_string())
+                {
+                    Ok((_, it)) if it.registry != site.address_of(registry.about()) => error
+                        .with_hint(format!(
+                            "the lockfile has it from another registry: add --registry {}",
+                            it.registry
+                        )),
+                    _ => error,
+                };
+                let id = resolve(&*registry, &reference).await.map_err(elsewhere)?.id;
                 let fetched = fetch(&*registry, &id, reference.revision.as_ref()).await?;
                 let (about, before) =
                     (registry.about(), self.before.get(&fetched.package.front_matter().name));
@@ -287,13 +306,24 @@ impl Run {
     }
 
     /// The text digest of `locked` is checked if `is_exact`, and otherwise filled in.
-    async fn place(&self, fetched: Fetched, mut locked: Locked, is_exact: bool) -> Result<Settled> {
+    async fn place(
+        &self,
+        fetched: Fetched,
+        mut locked: Locked,
+        is_exact: bool,
+    ) -> Result<Option<Settled>> {
         let Fetched { package, deprecation, mut findings, blocked, .. } = fetched;
         let name = package.front_matter().name.clone();
         let (before, label) =
             (self.before.get(&name).cloned(), format!("{}@{}", locked.id, locked.revision));
-        let first =
-            self.claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(name.clone(), label);
+        let first = self
+            .claimed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(name.clone(), label.clone());
+        if first.as_ref() == Some(&label) {
+            return Ok(None);
+        }
         if let Some(first) = first {
             return Err(Error::refused(format!("{first} goes into the folder {name} too"))
                 .with_hint("install one of them"));
@@ -314,20 +344,16 @@ impl Run {
                 self.disk.unless_forced(in_the_way(message, "uninstall that one first"))?;
             }
             Some(before) if before.revision == locked.revision => {
-                self.disk.unless_forced(mismatch(
-                    "content digest",
-                    &before.content_digest,
-                    &locked.content_digest,
+                self.disk.unless_forced(in_the_way(
+                    format!("{label} no longer has the content that was locked"),
+                    "the registry was restored or altered",
                 ))?;
             }
             _ => {}
         }
         let disk = self.disk.clone();
         blocking(move || {
-            let expected = is_exact.then(|| locked.text_digest.clone());
-            let (text, is_written) =
-                disk.place(&package, before.as_ref(), expected.as_ref(), locked.claude_code)?;
-            locked.text_digest = text;
+            let is_written = disk.place(&package, before.as_ref(), &mut locked, is_exact)?;
             findings.retain(|_| is_written);
             let did = match before {
                 Some(before)
@@ -338,7 +364,7 @@ impl Run {
                 Some(_) if !is_written => Did::Unchanged,
                 _ => Did::Installed,
             };
-            Ok(Settled { name, did, locked, deprecation, findings })
+            Ok(Some(Settled { name, did, locked, deprecation, findings }))
         })
         .await
     }

@@ -4,7 +4,7 @@ use futures_util::{StreamExt, stream};
 
 use super::{IN_FLIGHT, Locked, Site, Sources};
 use crate::model::lifecycle::serve;
-use crate::model::{Result, RevisionId, SkillName};
+use crate::model::{Error, Result, Revision, RevisionId, SkillName};
 
 pub struct Lagging {
     pub name: SkillName,
@@ -25,6 +25,16 @@ pub async fn outdated(site: &Site, sources: &Sources) -> Result<Vec<Lagging>> {
                 None => None,
             };
             serve(&skill, default.as_ref())?;
+            let is_altered = |it: &Revision| {
+                it.id == locked.revision
+                    && it.content_digest.as_ref().is_some_and(|it| *it != locked.content_digest)
+            };
+            if default.as_ref().is_some_and(is_altered) {
+                return Err(Error::refused(format!(
+                    "{} no longer has the content that was locked",
+                    locked.revision
+                )));
+            }
             Ok((default.map_or(locked.revision.clone(), |it| it.id), skill.deprecation_notice()))
         };
         let asked = asked.await.map_err(|error| Sources::explain(error, &locked));

@@ -1,11 +1,10 @@
 //! Where skills are installed: a project, or the user's home folder.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::lockfile::{self, Skills};
 use crate::files;
-use crate::model::{Digest, Error, Result, SkillName};
+use crate::model::{Error, Result, SkillName};
 use crate::package::{SKILL_MD, Tokens};
 use crate::registry::{About, Service};
 
@@ -18,11 +17,13 @@ pub struct Site {
     pub skills: PathBuf,
     /// Holds links to them.
     pub claude: PathBuf,
+    home: Option<PathBuf>,
 }
 
 impl Site {
-    fn at(root: &Path) -> Self {
+    fn at(root: &Path, home: Option<&Path>) -> Self {
         Self {
+            home: home.map(Path::to_owned),
             root: root.to_owned(),
             is_global: false,
             lockfile: root.join(lockfile::FILE_NAME),
@@ -32,23 +33,47 @@ impl Site {
     }
 
     pub fn global(home: Option<&Path>) -> Result<Self> {
-        let home =
-            home.ok_or_else(|| Error::unable("install for the user", "there is no home folder"))?;
-        let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
-        let site = Self::at(home);
-        Ok(Self {
-            is_global: true,
-            lockfile: home.join(".agents").join(lockfile::FILE_NAME),
-            claude: moved.map_or(site.claude, |it| Path::new(&it).join("skills")),
-            ..site
-        })
+        let missing = || Error::unable("install for the user", "there is no home folder");
+        home.map(|home| Self::in_home(home, ".agents")).ok_or_else(missing)
     }
 
-    /// The nearest folder with a lockfile, from `folder` up to its repository's root; or else `folder`.
-    pub fn project(folder: &Path) -> Self {
-        let has = |it: &Path, name| it.join(name).exists();
-        let nearest = folder.ancestors().find(|it| has(it, lockfile::FILE_NAME) || has(it, ".git"));
-        Self::at(nearest.filter(|it| has(it, lockfile::FILE_NAME)).unwrap_or(folder))
+    /// The home folder has one lockfile, however it was first installed into. A new one goes in `below`.
+    fn in_home(home: &Path, below: &str) -> Self {
+        let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
+        let [usual, direct, new] =
+            [".agents", "", below].map(|it| home.join(it).join(lockfile::FILE_NAME));
+        let site = Self::at(home, Some(home));
+        Self {
+            is_global: true,
+            lockfile: [usual, direct].into_iter().find(|it| it.exists()).unwrap_or(new),
+            claude: moved.map_or(site.claude, |it| Path::new(&it).join("skills")),
+            ..site
+        }
+    }
+
+    /// The nearest folder, from `folder` up, with a lockfile or a repository; or else `folder`.
+    /// The home folder is not the project of what is below it.
+    pub fn project(folder: &Path, home: Option<&Path>) -> Self {
+        if home == Some(folder) {
+            return Self::in_home(folder, "");
+        }
+        let is_root =
+            |it: &&Path| [lockfile::FILE_NAME, ".git"].iter().any(|name| it.join(name).exists());
+        Self::at(
+            folder.ancestors().take_while(|it| Some(*it) != home).find(is_root).unwrap_or(folder),
+            home,
+        )
+    }
+
+    /// Where a link in the project leads into a hidden folder of the user's, such as `~/.claude`.
+    pub(super) fn way_out(&self) -> Option<PathBuf> {
+        let (root, home) =
+            (self.root.canonicalize().ok()?, self.home.as_ref()?.canonicalize().ok()?);
+        let real = |folder: &PathBuf| folder.ancestors().find_map(|it| it.canonicalize().ok());
+        let is_hidden = |it: &Path| it.to_string_lossy().starts_with('.');
+        [&self.skills, &self.claude].into_iter().filter_map(real).find(|it| {
+            !self.is_global && !it.starts_with(&root) && it.strip_prefix(&home).is_ok_and(is_hidden)
+        })
     }
 
     pub fn locked(&self) -> Result<Skills> {
@@ -93,34 +118,5 @@ impl Site {
         }
         std::fs::create_dir_all(&self.skills)?;
         files::lock(&self.skills.join(".skillreg"))
-    }
-}
-
-/// The texts that this machine has installed at one site. When the lockfile has moved on, as after
-/// a pull, they tell a folder that is merely old from one that was edited.
-pub(super) struct Receipts {
-    file: Option<PathBuf>,
-    known: String,
-}
-
-impl Receipts {
-    pub fn of(site: &Site, data: Option<&Path>) -> Self {
-        let root = site.root.canonicalize().unwrap_or_else(|_| site.root.clone());
-        let name = Digest::of(root.as_os_str().as_encoded_bytes());
-        let file = data.map(|data| data.join("installs").join(&name.as_str()[..32]));
-        let known = file.as_ref().and_then(|it| std::fs::read_to_string(it).ok());
-        Self { file, known: known.unwrap_or_default() }
-    }
-
-    pub fn has(&self, text: &Digest) -> bool {
-        self.known.contains(text.as_str())
-    }
-
-    /// Without its receipt, a folder only takes `--force` to replace, so a failure here is let pass.
-    pub fn add(&self, text: &Digest) {
-        let Some(file) = self.file.as_ref().filter(|_| !self.has(text)) else { return };
-        let _ = file.parent().map(files::create_private_folder);
-        let opened = std::fs::File::options().create(true).append(true).open(file);
-        let _ = opened.and_then(|mut file| file.write_all(format!("{text}\n").as_bytes()));
     }
 }

@@ -1,0 +1,74 @@
+//! What this machine has installed at a site, whatever the lockfile says by now. After a pull, that
+//! tells a folder that is merely old from one that was edited.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Locked, Site};
+use crate::files;
+use crate::model::{Digest, SkillName};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Receipt {
+    pub locked: Locked,
+    /// The folder was there already, with this very content.
+    pub is_adopted: bool,
+    /// As a footprint has them.
+    pub files: BTreeMap<String, u32>,
+}
+
+/// A file in the data folder, with a line for each folder that was placed or removed.
+pub(super) struct Receipts {
+    file: Option<PathBuf>,
+    /// Oldest first, since the last removal.
+    pub known: BTreeMap<SkillName, Vec<Receipt>>,
+}
+
+impl Receipts {
+    pub fn of(site: &Site, data: Option<&Path>) -> Self {
+        let root = site.root.canonicalize().unwrap_or_else(|_| site.root.clone());
+        let name = Digest::of(root.as_os_str().as_encoded_bytes());
+        let file = data.map(|data| data.join("installs").join(&name.as_str()[..32]));
+        let text =
+            file.as_ref().and_then(|it| std::fs::read_to_string(it).ok()).unwrap_or_default();
+        let mut known = BTreeMap::<_, Vec<_>>::new();
+        for (name, receipt) in text.lines().flat_map(serde_json::from_str) {
+            match receipt {
+                Some(receipt) => known.entry(name).or_default().push(receipt),
+                None => drop(known.remove(&name)),
+            }
+        }
+        Self { file, known }
+    }
+
+    /// Newest first.
+    pub fn of_folder(&self, name: &SkillName) -> impl Iterator<Item = &Receipt> {
+        self.known.get(name).into_iter().flatten().rev()
+    }
+
+    /// `None` notes a removal. Without its receipt a folder is only kept more strictly, so a failure is let pass.
+    pub fn add(&self, name: &SkillName, receipt: Option<Receipt>) {
+        let last = self.of_folder(name).next();
+        let is_news = last.map(|it| &it.locked) != receipt.as_ref().map(|it| &it.locked);
+        let Some(file) = self.file.as_ref().filter(|_| is_news) else { return };
+        let line = format!("{}\n", serde_json::json!([name, receipt]));
+        let _ = file.parent().map(files::create_private_folder);
+        let opened = std::fs::File::options().create(true).append(true).open(file);
+        let _ = opened.and_then(|mut file| file.write_all(line.as_bytes()));
+    }
+}
+
+impl Receipt {
+    /// Each file that differs, with what happened to it.
+    pub fn changes(&self, now: &BTreeMap<String, u32>) -> Vec<String> {
+        let differing = now.iter().filter_map(|(path, hash)| match self.files.get(path) {
+            None => Some(format!("{path} is new")),
+            Some(old) => (old != hash).then(|| format!("{path} was edited")),
+        });
+        let gone = self.files.keys().filter(|path| !now.contains_key(*path));
+        differing.chain(gone.map(|path| format!("{path} is gone"))).collect()
+    }
+}
