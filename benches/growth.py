@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import catalogues
-from harness import Bench, milliseconds, peak_memory
+from harness import Bench, memory, milliseconds
 from screens import first_frame
 from serving import SKILLS, Server, busy_writer, load, one_by_one, skillreg
 
@@ -114,7 +114,7 @@ def routes(bench: Bench, server: Server, registry: Path | str, ids: list[str]) -
     column["download any skill, 64 at once"] = f"{load(bench, server, downloads):,.0f}/s"
     with busy_writer(server, "private-veteran"):
         column["the same with a busy writer"] = f"{load(bench, server, downloads):,.0f}/s"
-    column["peak memory after all that"] = f"{peak_memory(server.process):.0f} MB"
+    column["peak memory after all that"] = memory(server.process)
     column["well-known index of all, not cached"] = milliseconds(
         one_by_one(server, [("GET", f"/{INDEX}", None)])[0]
     )

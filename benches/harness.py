@@ -136,9 +136,13 @@ def percentile(times: list[float], share: float) -> float:
     return sorted(times)[round(share * (len(times) - 1))]
 
 
-def peak_memory(process: subprocess.Popen) -> float:
+def memory(process: subprocess.Popen) -> str:
+    """The peak also counts mapped files, the program and the index, which the system can take back."""
     status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
+    peak, own = (
+        int(re.findall(rf"{name}:\s+(\d+)", status)[0]) / 1024 for name in ("VmHWM", "RssAnon")
+    )
+    return f"{peak:.0f} MB ({own:.0f} own)"
 
 
 class Terminal:
@@ -185,6 +189,3 @@ class Terminal:
         """Seconds on a processor so far."""
         threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
         return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
-
-    def peak_memory(self) -> float:
-        return peak_memory(self.process)

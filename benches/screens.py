@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import catalogues
-from harness import Bench, Terminal, percentile, report, report_fact
+from harness import Bench, Terminal, memory, percentile, report, report_fact
 
 
 def first_frame(bench: Bench, registry: Path | str) -> float:
@@ -26,7 +26,7 @@ def browsing(bench: Bench) -> None:
             "TUI, key to frame over 1,000 real previews, p99",
             percentile([terminal.press(b"j") for _ in range(1000)], 0.99),
         )
-        report_fact("TUI, peak memory after that", f"{terminal.peak_memory():.0f} MB")
+        report_fact("TUI, peak memory after that", memory(terminal.process))
         time.sleep(1)
         before = terminal.cpu()
         time.sleep(4)
@@ -74,7 +74,7 @@ def filtering(bench: Bench) -> None:
             whole.append(terminal.press(b"\x1b[200~" + query.encode() + b"\x1b[201~"))
             keys += [terminal.press(key) for key in [b"\x7f"] * 6 + [it.encode() for it in query]]
             terminal.press(b"\x1b")
-        peak = terminal.peak_memory()
+        peak = memory(terminal.process)
     peer = shutil.which("fzf") and statistics.median(
         bench.run(["sh", "-c", f"exec fzf --filter {query} < {listed}"]).wall for query in queries
     )
@@ -82,7 +82,7 @@ def filtering(bench: Bench) -> None:
         "TUI, filter 100,000 names, to the frame", statistics.median(whole), "fzf --filter", peer
     )
     report("TUI, each key of such a filter, p99", percentile(keys, 0.99))
-    report_fact("TUI, peak memory at 100,000 skills", f"{peak:.0f} MB")
+    report_fact("TUI, peak memory at 100,000 skills", peak)
 
 
 def tui(bench: Bench) -> None:

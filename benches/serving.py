@@ -21,7 +21,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import catalogues
-from harness import Bench, Command, peak_memory, percentile, report, report_fact, report_rate
+from harness import Bench, Command, memory, percentile, report, report_fact, report_rate
 
 SKILLS = "/v1/projects/local/locations/global/skills"
 SECONDS = 3
@@ -262,6 +262,4 @@ def intent(bench: Bench) -> None:
                 report(
                     f"search by intent with {method}, {size:,} skills, p95", percentile(times, 0.95)
                 )
-                report_fact(
-                    "the server's peak memory for that", f"{peak_memory(server.process):.0f} MB"
-                )
+                report_fact("the server's peak memory for that", memory(server.process))

@@ -37,9 +37,24 @@ impl Package {
         let at_worst = |Entry { info, .. }: &Entry| {
             info.size + info.size / 7 + 2 * info.path.len() as u64 + 256
         };
-        if package.archive.is_none()
-            && package.entries.iter().map(at_worst).sum::<u64>() > limits.archive
-        {
+        let mut bound: u64 = package.entries.iter().map(at_worst).sum();
+        // Each file is compressed by itself, so packing the largest few often shows that all will fit.
+        let mut largest: Vec<&Entry> = package
+            .entries
+            .iter()
+            .filter(|_| package.archive.is_none() && bound < 2 * limits.archive)
+            .collect();
+        largest.sort_by_key(|entry| std::cmp::Reverse(entry.info.size));
+        for entry in largest.into_iter().take(8) {
+            if bound > limits.archive {
+                let (_, length) =
+                    write(std::slice::from_ref(entry), &mut package.source.clone(), None, 0)
+                        .map_err(folder::unreadable)?;
+                // Keeping within the ratio may cost a little more.
+                bound -= at_worst(entry).saturating_sub(length + entry.info.size / 8);
+            }
+        }
+        if package.archive.is_none() && bound > limits.archive {
             let (bytes, length) = package.pack(limits.archive).map_err(folder::unreadable)?;
             archive::check_size(length, limits)?;
             package.archive = Some(bytes);
@@ -133,6 +148,8 @@ fn write(
 ) -> io::Result<(Bytes, u64)> {
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Deflated)
+        // On skills, the usual level is much slower and hardly smaller.
+        .compression_level(Some(3))
         .last_modified_time(DateTime::default())
         .system(System::Unix);
     let mut zip = ZipWriter::new(Bounded { kept: Cursor::default(), keep, length: 0 });

@@ -1,6 +1,5 @@
 //! Every skill's summary, and which of them the publisher and the filter leave to show.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
@@ -208,13 +207,18 @@ impl Catalogue {
                     // A pasted full ID finds its skill too.
                     let score = score
                         .or_else(|| skill.id.as_str().starts_with(&self.query).then_some(0))?;
-                    Some((Reverse(score), name.len() as u32, *at))
+                    // The best score, then the shortest name, as one number, which sorts quickly.
+                    Some(
+                        u64::from(u16::MAX - score.min(u16::MAX.into()) as u16) << 48
+                            | (name.len() as u64) << 32
+                            | *at as u64,
+                    )
                 });
                 ranked.collect::<Vec<_>>()
             };
             let mut ranked: Vec<_> = self.shown.par_chunks(8192).flat_map_iter(rank).collect();
             ranked.par_sort_unstable();
-            self.shown = ranked.into_iter().map(|(.., at)| at).collect();
+            self.shown = ranked.into_iter().map(|rank| rank as u32 as usize).collect();
         }
         self.cursor.index = self.cursor.index.min(self.shown.len().saturating_sub(1));
     }

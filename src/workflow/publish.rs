@@ -17,7 +17,9 @@ use crate::registry::{Change, OnFindings, Paging, Registry, Request, SharedRegis
 use crate::{blocking, spawned};
 
 /// Enough packages under way to keep the processors busy while commits wait for the disk.
-const IN_FLIGHT: usize = 16;
+const IN_FLIGHT: usize = 32;
+/// Results come in order. So many may wait behind one large package without holding up the rest.
+const AHEAD: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -190,15 +192,16 @@ pub fn send(
     options: Arc<Options>,
 ) -> impl Stream<Item = Result<Item>> + Send {
     let mut ends: HashMap<Option<SkillId>, Option<(Skill, Revision)>> = HashMap::new();
+    let places = Arc::new(tokio::sync::Semaphore::new(IN_FLIGHT));
     let sent = planned.map(move |item| {
-        let (registry, options) = (registry.clone(), options.clone());
+        let (registry, options, places) = (registry.clone(), options.clone(), places.clone());
         spawned(async move {
-            let mut item = item?;
+            let (mut item, _place) = (item?, places.acquire().await);
             let uploaded = upload(&*registry, &mut item, &options).await;
             item.settle(uploaded)
         })
     });
-    sent.buffered(IN_FLIGHT).map(move |item| {
+    sent.buffered(AHEAD).map(move |item| {
         let mut item = item?;
         let end = ends
             .entry(item.id.clone())

@@ -170,7 +170,12 @@ async fn a_deleted_archive_gives_its_space_back() {
     let archive =
         zip([("SKILL.md", skill_md("large", "Body.").into_bytes()), ("a", noise(6 << 20))]);
     registry.send("large", Upload { archive, ..Upload::default() }).await.unwrap();
-    let size = || std::fs::metadata(format!("{}/registry.db", fixture.target())).unwrap().len();
+    let size = || {
+        std::fs::read_dir(fixture.target())
+            .unwrap()
+            .map(|it| it.unwrap().metadata().unwrap().len())
+            .sum::<u64>()
+    };
     assert!(size() > 6 << 20);
     registry.change("large", Change::Delete).await.unwrap();
     registry.close().await;

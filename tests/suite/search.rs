@@ -134,6 +134,8 @@ async fn keywords_follow_googles_syntax(fixture: Fixture) {
         ("name:inc*", &["incident-triage"]),
         ("name:private-pdf-f*", &["pdf-forms"]),
         ("pdf AND NOT description:forms", &["pdf"]),
+        ("pdf AND NOT name:pdf-forms", &["pdf"]),
+        ("name:pdf-forms -a-a", &["pdf-forms"]),
         ("description:(severity OR zebra) owner", &["incident-triage"]),
         ("description:\"merges pdf\"", &["pdf-forms"]),
         ("\"pdf merges\"", &[]),

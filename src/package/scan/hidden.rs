@@ -9,7 +9,8 @@ use crate::model::{Finding, Rule};
 
 /// Runs of tags and of the rarer variation selectors, and the controls of direction.
 static RUNS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?u)[\u{e0000}-\u{e01ef}]+|[\u{202a}\u{202b}\u{202d}\u{202e}\u{2066}-\u{2068}]")
+    // U+E0000 to U+E01FF, U+202A to U+202E but U+202C, and U+2066 to U+2068; as bytes they are found sooner.
+    pattern(r"(?:\xf3\xa0[\x80-\x87][\x80-\xbf])+|\xe2\x80[\xaa\xab\xad\xae]|\xe2\x81[\xa6-\xa8]")
 });
 
 fn is_right_to_left(c: &char) -> bool {

@@ -153,7 +153,8 @@ impl App {
         Some(standing(digest, revisions, skill.default_revision.as_ref()))
     }
 
-    fn workspace_row(&self, local: &Local) -> Row {
+    /// The title above the text has the path, so a row has it only to tell namesakes apart.
+    fn workspace_row(&self, local: &Local, has_namesake: bool) -> Row {
         let standing = self.standing_of(local);
         let style = match standing {
             Some(Standing::Modified | Standing::Outdated) => theme::CAUTION,
@@ -167,16 +168,21 @@ impl App {
         };
         Row {
             key: local.path.to_string_lossy().into_owned(),
-            left: match &local.locked {
-                Some((name, is_global)) => vec![
-                    name.clone().into(),
-                    Span::styled(
-                        if *is_global { " (yours)" } else { " (installed)" },
-                        theme::QUIET,
-                    ),
-                ]
-                .into(),
-                None => self.workspace.shown_path(&local.path).into(),
+            left: match local.path.file_name() {
+                Some(name) if local.is_installed() => {
+                    let place = if local.path.starts_with(&self.workspace.root) {
+                        " (agents)"
+                    } else {
+                        " (~)"
+                    };
+                    vec![
+                        name.to_string_lossy().into_owned().into(),
+                        Span::styled(place, theme::QUIET),
+                    ]
+                    .into()
+                }
+                Some(name) if !has_namesake => name.to_string_lossy().into_owned().into(),
+                _ => self.workspace.shown_path(&local.path).into(),
             },
             right: vec![
                 verdict,
@@ -198,8 +204,14 @@ impl App {
             )
         });
         skills.retain(|local| seen.insert(&local.real));
-        let (listed, rows) =
-            skills.iter().map(|local| (local.path.clone(), self.workspace_row(local))).unzip();
+        let mut counts = HashMap::<_, usize>::new();
+        skills.iter().for_each(|it| {
+            *counts.entry(it.path.file_name()).or_default() += usize::from(!it.is_installed())
+        });
+        let row = |it: &&Local| {
+            (it.path.clone(), self.workspace_row(it, counts[&it.path.file_name()] > 1))
+        };
+        let (listed, rows) = skills.iter().map(row).unzip();
         let known =
             skills.iter().filter_map(|local| self.catalogue.get(&local.content.as_ref()?.0));
         let unknown = known.filter(|skill| {
