@@ -45,8 +45,10 @@ impl Session {
         token: Option<(Token, Secret)>,
     ) -> Result<()> {
         let project = &self.about.scope.project;
+        let exists = tokens::exists(write.before(), project, &name).await?;
         let (effect, after) = match token {
-            Some((token, secret)) if tokens::insert(write.db(), &token, &secret.hash()).await? => {
+            Some((token, secret)) if !exists => {
+                tokens::insert(write, &token, &secret.hash())?;
                 let role = token.role.map_or("link", Role::as_str);
                 (Effect::Created, Fields::from([("role".into(), role.into())]))
             }
@@ -55,7 +57,8 @@ impl Session {
                 return Err(Error::new(Code::AlreadyExists, message)
                     .with_hint("choose another name, or revoke that one first"));
             }
-            None if tokens::delete(write.db(), project, &name).await? => {
+            None if exists => {
+                tokens::delete(write, project, &name);
                 (Effect::Deleted, Fields::new())
             }
             None => {
@@ -72,7 +75,7 @@ impl Session {
             before: Fields::new(),
             after,
         };
-        history::append(write.db(), &self.about.scope.to_string(), &entry).await
+        history::append(write, &self.about.scope.to_string(), &entry)
     }
 }
 

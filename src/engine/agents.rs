@@ -62,11 +62,11 @@ impl Session {
     ) -> Result<AgentOperation> {
         let (scope, time) = (&self.about.scope, self.engine.now());
         if let Some(request) = &request
-            && let Some(first) = agents::operation_for(write.db(), scope, request).await?
+            && let Some(first) = agents::operation_for(write.before(), scope, request).await?
         {
             return Ok(first);
         }
-        let before = agents::get(write.db(), &scope.to_string(), &id).await?;
+        let before = agents::get(write.before(), &scope.to_string(), &id).await?;
         let (effect, agent) = match (before.clone(), edit) {
             (None, None | Some(AgentEdit { must_exist: Some(true), .. })) => {
                 return Err(no_agent(&id));
@@ -86,7 +86,7 @@ impl Session {
         };
         if effect != Effect::Unchanged {
             let after = Some(&agent).filter(|_| effect != Effect::Deleted);
-            agents::put(write.db(), scope, &id, after).await?;
+            agents::put(write, scope, &id, after)?;
             let (before, after) =
                 crate::model::differences(&fields(before.as_ref()), &fields(after));
             let entry = HistoryEntry {
@@ -99,12 +99,10 @@ impl Session {
                 before,
                 after,
             };
-            history::append(write.db(), &scope.to_string(), &entry).await?;
+            history::append(write, &scope.to_string(), &entry)?;
         }
         let operation = AgentOperation { id: OperationId::random(), effect, agent, time };
-        agents::record_operation(write, scope, &operation, request.as_ref())
-            .await
-            .map(|()| operation)
+        agents::record_operation(write, scope, &operation, request.as_ref()).map(|()| operation)
     }
 }
 

@@ -61,9 +61,9 @@ impl Engine {
             .tempdir_in(backup.parent().unwrap_or(&backup))
             .map_err(unable)?;
         let copy = Store::open(&Database::Folder(scratch.path().join("copy"))).await?;
-        let mut write = copy.write().await?;
-        let copied = tables::copy(self.store().snapshot().await?.db(), write.db(), &progress).await;
-        write.end(copied).await?;
+        let (mut filling, _) = copy.exclusive().await?;
+        tables::copy(self.store().snapshot().await?.db(), filling.db(), &progress).await?;
+        filling.commit().await?;
         copy.close().await;
         blocking(move || compress(&scratch.path().join("copy"), &backup)).await.map_err(unable)
     }
@@ -102,16 +102,13 @@ impl Engine {
             return Err(unreadable(io::Error::other("its registry is blank")));
         }
         let mut from = copy.read().await?;
-        let mut write = self.store().write().await?;
-        let written = async {
-            if tables::has_been_used(write.db()).await? {
-                return Err(in_use());
-            }
-            tables::copy(&mut from, write.db(), &progress).await?;
-            write.renew_identity().await
-        };
-        let written = written.await;
-        write.end(written).await
+        let (mut filling, _) = self.store().exclusive().await?;
+        if tables::has_been_used(filling.db()).await? {
+            return Err(in_use());
+        }
+        tables::copy(&mut from, filling.db(), &progress).await?;
+        tables::renew_identity(filling.db()).await?;
+        filling.commit().await
     }
 
     /// Reads every record and hashes every archive. `progress` is told of each further number of rows.

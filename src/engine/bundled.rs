@@ -33,16 +33,16 @@ pub(super) async fn install(engine: &Engine) -> Result<()> {
             &SkillId::first_party(&provenance.publisher, &folder.path().to_string_lossy().parse()?);
         let mut write = engine.store().write().await?;
         let written = async {
-            let before = skills::get(write.db(), &Key::new(scope, id)).await?;
+            let before = skills::get(write.before(), &Key::new(scope, id)).await?;
             if before.is_none() && installed == 0 && index == 0 {
-                write.renew_identity().await?;
+                write.renew_identity();
             }
             let mut changer = Changer { write: &mut write, scope, id, author, now: engine.now() };
             changer.upload(before, &upload, &payload).await?;
-            match index + 1 == SKILLS.dirs().count() {
-                true => write.set_bundled_edition(EDITION).await,
-                false => Ok(()),
+            if index + 1 == SKILLS.dirs().count() {
+                write.set_bundled_edition(EDITION);
             }
+            Ok(())
         };
         let written = written.await;
         write.end(written).await?;

@@ -75,7 +75,7 @@ impl Changer<'_, '_> {
     /// The skill as it is, if `change` can be made to it.
     pub async fn load(&mut self, change: &Change, if_match: Option<Etag>) -> Result<Option<Skill>> {
         let key = self.key();
-        let before = skills::get(self.write.db(), &key).await?;
+        let before = skills::get(self.write.before(), &key).await?;
         if let Some(seen) = if_match
             && seen != before.as_ref().map_or(Etag::ABSENT, |skill| skill.etag)
         {
@@ -121,13 +121,13 @@ impl Changer<'_, '_> {
             Change::DeleteRevision(id) => {
                 skill.forget(id)?;
                 let revision = self.revision(Some(id.clone())).await?;
-                revisions::delete(self.write.db(), &key, Some(id)).await?;
+                revisions::delete(self.write, &key, Some(id));
                 (Effect::RevisionDeleted, revision)
             }
             Change::Delete | Change::DeleteIfEmpty => {
                 permit(&skill.summary(), Action::Delete)?;
                 if *change == Change::DeleteIfEmpty
-                    && !revisions::list(self.write.db(), &key, &Paging::first(1))
+                    && !revisions::list(self.write.before(), &key, &Paging::first(1))
                         .await?
                         .items
                         .is_empty()
@@ -137,17 +137,17 @@ impl Changer<'_, '_> {
                         self.id
                     )));
                 }
-                revisions::delete(self.write.db(), &key, None).await?;
+                revisions::delete(self.write, &key, None);
                 (Effect::Deleted, None)
             }
         };
-        self.record(before, Outcome { effect, skill, revision }).await
+        self.record(before, Outcome { effect, skill, revision })
     }
 
     /// `uid` is that of the skill on which the caller's right to do this was checked.
     pub async fn set_grants(mut self, uid: &str, policy: &Policy) -> Result<()> {
         let key = self.key();
-        let before = skills::get(self.write.db(), &key).await?.filter(|skill| skill.uid == uid);
+        let before = skills::get(self.write.before(), &key).await?.filter(|skill| skill.uid == uid);
         let before = before.ok_or_else(|| Error::no_skill(self.id))?;
         if !policy.etag.is_empty() && policy.etag != before.grants.fingerprint() {
             return Err(Error::new(Code::Aborted, "the policy has changed since it was read")
@@ -155,7 +155,6 @@ impl Changer<'_, '_> {
         }
         let skill = Skill { grants: policy.grants.clone(), ..before.clone() };
         self.record(Some(before), Outcome { effect: Effect::AccessChanged, skill, revision: None })
-            .await
             .map(drop)
     }
 
@@ -194,7 +193,7 @@ impl Changer<'_, '_> {
             }
         };
         skill.describe(&upload.metadata)?;
-        self.record(before, Outcome { effect, skill, revision: Some(revision) }).await
+        self.record(before, Outcome { effect, skill, revision: Some(revision) })
     }
 
     /// The newest revision, or else the one that the upload names, if it has this very content.
@@ -212,46 +211,51 @@ impl Changer<'_, '_> {
             revision.content_digest.as_ref() == Some(&payload.content_digest)
                 && !(upload.findings == OnFindings::Allow && revision.blocking_finding().is_some())
         };
-        let newest = revisions::list(self.write.db(), &key, &Paging::first(1)).await?.items.pop();
+        let newest =
+            revisions::list(self.write.before(), &key, &Paging::first(1)).await?.items.pop();
         Ok(match (newest.filter(holds), &upload.revision) {
             (Some(newest), _) => Some((newest, true)),
-            (None, Some(id)) => {
-                revisions::get(self.write.db(), &key, id).await?.filter(holds).map(|it| (it, false))
-            }
+            (None, Some(id)) => revisions::get(self.write.before(), &key, id)
+                .await?
+                .filter(holds)
+                .map(|it| (it, false)),
             (None, None) => None,
         })
     }
 
     async fn add_revision(&mut self, upload: &Upload, payload: &Payload) -> Result<Revision> {
         let (key, chosen) = (self.key(), upload.revision.as_ref());
-        let mut number = revisions::next_number(self.write.db(), &key).await?;
-        loop {
-            let revision = Revision {
-                id: chosen.cloned().unwrap_or_else(|| RevisionId::generated(number)),
-                state: RevisionState::Active,
-                sha256: Some(payload.sha256.clone()),
-                size_bytes: payload.archive.len() as u64,
-                content_digest: Some(payload.content_digest.clone()),
-                author: self.author.name.clone(),
-                front_matter: payload.front_matter.clone(),
-                findings: payload.findings.clone(),
-                findings_allowed: upload.findings == OnFindings::Allow
-                    && payload.findings.iter().any(Finding::is_error),
-                create_time: self.now,
-            };
-            if revisions::insert(self.write.db(), &key, number, &revision).await? {
-                revisions::put_archive(self.write.db(), &payload.sha256, &payload.archive).await?;
-                return Ok(revision);
+        let mut number = revisions::next_number(self.write.before(), &key).await?;
+        let id = loop {
+            let id = chosen.cloned().unwrap_or_else(|| RevisionId::generated(number));
+            if number == 1 || !revisions::is_taken(self.write.before(), &key, &id).await? {
+                break id;
             }
-            if let Some(id) = chosen {
-                return Err(revision_taken(self.id, id));
+            if chosen.is_some() {
+                return Err(revision_taken(self.id, &id));
             }
             number += 1;
-        }
+        };
+        let revision = Revision {
+            id,
+            state: RevisionState::Active,
+            sha256: Some(payload.sha256.clone()),
+            size_bytes: payload.archive.len() as u64,
+            content_digest: Some(payload.content_digest.clone()),
+            author: self.author.name.clone(),
+            front_matter: payload.front_matter.clone(),
+            findings: payload.findings.clone(),
+            findings_allowed: upload.findings == OnFindings::Allow
+                && payload.findings.iter().any(Finding::is_error),
+            create_time: self.now,
+        };
+        revisions::insert(self.write, &key, number, &revision)?;
+        revisions::put_archive(self.write, &payload.sha256, &payload.archive);
+        Ok(revision)
     }
 
     /// Stores the skill and appends to the history, unless nothing has changed.
-    async fn record(&mut self, before: Option<Skill>, mut outcome: Outcome) -> Result<Outcome> {
+    fn record(&mut self, before: Option<Skill>, mut outcome: Outcome) -> Result<Outcome> {
         let Outcome { effect, skill, revision } = &mut outcome;
         if matches!(effect, Effect::Updated | Effect::AccessChanged)
             && before.as_ref() == Some(skill)
@@ -260,11 +264,11 @@ impl Changer<'_, '_> {
         }
         let key = self.key();
         let after = if *effect == Effect::Deleted {
-            skills::delete(self.write.db(), &key).await?;
+            skills::delete(self.write, &key);
             None
         } else {
             (skill.update_time, skill.etag) = (self.now, Etag(self.write.sequence));
-            skills::put(self.write.db(), &key, skill, before.as_ref()).await?;
+            skills::put(self.write, &key, skill, before.as_ref())?;
             Some(&*skill)
         };
         let (before, mut after) = match (*effect, before.as_ref(), after) {
@@ -291,20 +295,20 @@ impl Changer<'_, '_> {
             before,
             after,
         };
-        history::append(self.write.db(), &key.scope, &entry).await?;
+        history::append(self.write, &key.scope, &entry)?;
         Ok(outcome)
     }
 
     async fn revision(&mut self, id: Option<RevisionId>) -> Result<Option<Revision>> {
         let (Some(id), key) = (id, self.key()) else { return Ok(None) };
-        let found = revisions::get(self.write.db(), &key, &id).await?;
+        let found = revisions::get(self.write.before(), &key, &id).await?;
         found.ok_or_else(|| no_revision(self.id, &id)).map(Some)
     }
 
     /// The refusal for a caller who last saw the skill at `seen`.
     async fn stale(&mut self, seen: Etag) -> Result<Error> {
         let recent =
-            history::list(self.write.db(), self.scope, Some(self.id), false, &Paging::first(3))
+            history::list(self.write.before(), self.scope, Some(self.id), false, &Paging::first(3))
                 .await?;
         let since = recent.items.iter().rev().filter(|entry| entry.sequence > seen.0);
         let changes: Vec<String> =

@@ -65,7 +65,7 @@ impl Engine {
     ) -> Result<(Operation, Option<Pending>)> {
         let Request { skill, change, if_match, request_id } = request;
         if let Some(id) = &request_id
-            && let Some(first) = operations::for_request(write.db(), scope, id).await?
+            && let Some(first) = operations::for_request(write.before(), scope, id).await?
         {
             return Ok((first, None));
         }
@@ -89,7 +89,7 @@ impl Engine {
             };
             self.end(&mut operation, result);
         }
-        operations::insert(write, scope, &operation, request_id.as_ref()).await?;
+        operations::insert(write, scope, &operation, request_id.as_ref())?;
         let (None, Change::Upload(upload)) = (&operation.result, change) else {
             return Ok((operation, None));
         };
@@ -100,7 +100,7 @@ impl Engine {
             upload,
             if_match,
         };
-        operations::park(write.db(), &pending, self.lease_end()).await?;
+        operations::park(write, &pending, self.lease_end())?;
         Ok((operation, Some(pending)))
     }
 
@@ -115,8 +115,8 @@ impl Engine {
             let (engine, limit) = (self.clone(), ago(KEPT_DAYS));
             let forget = crate::spawned(async move {
                 let mut write = engine.store().write().await?;
-                let deleted = operations::delete_ended_before(write.db(), limit).await;
-                write.end(deleted).await
+                operations::delete_ended_before(&mut write, limit);
+                write.end(Ok(())).await
             });
             // A full disk must not keep the registry from being read.
             let _ = forget.await;
@@ -136,7 +136,7 @@ impl Engine {
 
     async fn take_up(&self, id: &OperationId) -> Result<()> {
         let mut write = self.store().write().await?;
-        let claimed = operations::claim(write.db(), id, self.now(), self.lease_end()).await;
+        let claimed = operations::claim(&mut write, id, self.now(), self.lease_end()).await;
         let Some((pending, attempts)) = write.end(claimed).await? else { return Ok(()) };
         let archive = pending.upload.archive.clone();
         let payload = match attempts {
@@ -151,7 +151,7 @@ impl Engine {
         let mut write = self.store().write().await?;
         let written = self.conclude(&mut write, &pending, payload).await;
         match write.end(written).await {
-            // What the change had written is undone, and only its refusal is recorded.
+            // Nothing of the change was written, and only its refusal is recorded.
             Err(refusal) if refusal.code != Code::Unavailable => {
                 let mut write = self.store().write().await?;
                 let written = self.conclude(&mut write, &pending, Err(refusal)).await;
@@ -168,7 +168,7 @@ impl Engine {
         payload: Result<Payload>,
     ) -> Result<()> {
         let Pending { scope, operation, author, upload, if_match } = pending;
-        if !operations::unpark(write.db(), &operation.id).await? {
+        if !operations::is_parked(write.before(), &operation.id).await? {
             // Another process finished it first.
             return Ok(());
         }
@@ -185,7 +185,7 @@ impl Engine {
         };
         let mut operation = operation.clone();
         self.end(&mut operation, result);
-        operations::finish(write.db(), &operation).await
+        operations::finish(write, &operation)
     }
 
     fn end(&self, operation: &mut Operation, result: Result<Outcome>) {

@@ -220,7 +220,15 @@ impl Registry for Session {
     async fn submit(&self, mut request: Request) -> Result<Operation> {
         let call = self.call().await?;
         self.about.permit(&request.change)?;
-        let skill = call.view.skill(&self.key(&request.skill)).await?;
+        let scanning = request.change.edit().and_then(|edit| edit.scanning);
+        // Most changes are allowed whatever the skill is like, and need not wait to read it.
+        let skill = match request.skill.is_private()
+            && scanning.is_none()
+            && call.rights.holds(Role::User, None)
+        {
+            true => None,
+            false => call.view.skill(&self.key(&request.skill)).await?,
+        };
         call.rights.require(Role::User, skill.as_deref())?;
         match &request.change {
             Change::Upload(upload) => {
@@ -231,7 +239,7 @@ impl Registry for Session {
             _ => {}
         }
         let policy = skill.as_ref().map_or(ScanPolicy::Blocking, |skill| skill.scanning);
-        if request.change.edit().and_then(|edit| edit.scanning) > Some(policy)
+        if scanning > Some(policy)
             || matches!(request.change, Change::Upload(Upload { findings: OnFindings::Allow, .. }))
         {
             call.rights

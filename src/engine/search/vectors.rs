@@ -152,11 +152,11 @@ impl Engine {
     async fn store_vectors(&self, vectors: Vec<(u64, Vector)>) -> Result<()> {
         let engine = self.clone();
         spawned(async move {
-            let (mut write, mut written) = (engine.store().write().await?, Ok(()));
+            let mut write = engine.store().write().await?;
             for (hash, vector) in vectors {
-                written = written.and(search::put_vector(&mut write, hash, &vector.bytes()).await);
+                search::put_vector(&mut write, hash, &vector.bytes());
             }
-            write.end(written).await
+            write.end(Ok(())).await
         })
         .await
     }

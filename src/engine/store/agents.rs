@@ -33,38 +33,38 @@ pub async fn list(db: &mut AnyConnection, scope: &Scope, paging: &Paging) -> Res
 }
 
 /// Stores the agent or, with `None`, deletes it.
-pub async fn put(
-    db: &mut AnyConnection,
+pub fn put(
+    write: &mut Write<'_>,
     scope: &Scope,
     id: &AgentId,
     agent: Option<&Agent>,
 ) -> Result<()> {
-    let query = sqlx::query(match agent {
+    let statement = write.add(match agent {
         Some(_) => {
             "INSERT INTO agents (scope, id, record) VALUES ($1, $2, $3) ON CONFLICT (scope, id) DO UPDATE SET record = $3"
         }
         None => "DELETE FROM agents WHERE scope = $1 AND id = $2",
     });
-    let query = query.bind(scope.to_string()).bind(id.as_str());
-    let record = agent.map(to_json).transpose()?;
-    record.into_iter().fold(query, |query, record| query.bind(record)).execute(db).await?;
+    statement.bind(scope.to_string()).bind(id.as_str());
+    if let Some(agent) = agent {
+        statement.bind(to_json(agent)?);
+    }
     Ok(())
 }
 
-pub async fn record_operation(
+pub fn record_operation(
     write: &mut Write<'_>,
     scope: &Scope,
     operation: &AgentOperation,
     request: Option<&RequestId>,
 ) -> Result<()> {
-    sqlx::query("INSERT INTO agent_operations (scope, id, request_id, end_time, record) VALUES ($1, $2, $3, $4, $5)")
+    write.add("INSERT INTO agent_operations (scope, id, request_id, end_time, record) VALUES ($1, $2, $3, $4, $5)")
         .bind(scope.to_string())
         .bind(operation.id.as_str())
         .bind(request.map_or(operation.id.as_str(), RequestId::as_str))
         .bind(operation.time.as_microsecond())
         .bind(to_json(operation)?)
-        .execute(write.db())
-        .await?;
+        ;
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Query;
-use crate::model::{Facet, Filter, Skill, TimeField};
+use crate::model::{Facet, Filter, Skill, State, TimeField};
 
 /// PostgreSQL limits the size of an index entry.
 const MAX_FACET_NAME: usize = 1024;
@@ -76,7 +76,11 @@ impl Condition {
 
     fn write(&mut self, filter: &Filter) -> String {
         match filter {
-            Filter::State(state) => format!("state = {}", self.value(state.as_str())),
+            Filter::State(State::Active) => "state = 'ACTIVE'".to_owned(),
+            // The planner uses the index of those that are not active only if this is spelt out.
+            Filter::State(state) => {
+                format!("(state <> 'ACTIVE' AND state = {})", self.value(state.as_str()))
+            }
             Filter::Publisher(id) => format!("publisher = {}", self.value(id.as_str())),
             Filter::Has(facet) => self.facet(facet),
             Filter::Time(field, comparison, time) => {

@@ -4,7 +4,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
 
 use super::{
-    Key, damaged, from_json, numbered_page, parsed, parsed_if_set, rows_to_fetch, skills,
+    Key, Write, damaged, from_json, numbered_page, parsed, parsed_if_set, rows_to_fetch, skills,
     start_below, time, to_json,
 };
 use crate::model::{HistoryEntry, Result, RevisionId, Scope, SkillId, Subject};
@@ -12,10 +12,9 @@ use crate::registry::{Changes, Page, Paging};
 
 const CHANGES_AT_ONCE: i64 = 2000;
 
-pub async fn append(db: &mut AnyConnection, scope: &str, entry: &HistoryEntry) -> Result<()> {
+pub fn append(write: &mut Write<'_>, scope: &str, entry: &HistoryEntry) -> Result<()> {
     let (kind, subject) = entry.subject.parts();
-    sqlx::query(
-        "INSERT INTO history (scope, kind, subject, sequence, revision, time, actor, effect, fields_before, fields_after)
+    write.add("INSERT INTO history (scope, kind, subject, sequence, revision, time, actor, effect, fields_before, fields_after)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
 ).bind(scope).bind(kind).bind(subject).bind(entry.sequence)
     .bind(entry.revision.as_ref().map(RevisionId::as_str))
@@ -24,8 +23,7 @@ pub async fn append(db: &mut AnyConnection, scope: &str, entry: &HistoryEntry) -
     .bind(entry.effect.as_str())
     .bind(to_json(&entry.before)?)
     .bind(to_json(&entry.after)?)
-    .execute(db)
-    .await?;
+    ;
     Ok(())
 }
 

@@ -8,6 +8,7 @@ pub mod operations;
 pub mod revisions;
 pub mod search;
 pub mod skills;
+mod statements;
 pub mod tables;
 pub mod tokens;
 mod transaction;
@@ -83,19 +84,19 @@ impl Store {
 }
 
 impl Write<'_> {
-    pub async fn set_bundled_edition(&mut self, edition: i64) -> Result<()> {
-        let raise =
-            sqlx::query("UPDATE registry SET bundled_edition = $1 WHERE bundled_edition < $1");
-        raise.bind(edition).execute(self.db()).await?;
-        Ok(())
+    pub fn set_bundled_edition(&mut self, edition: i64) {
+        self.add("UPDATE registry SET bundled_edition = $1 WHERE bundled_edition < $1")
+            .bind(edition);
     }
 
-    /// Makes this a registry that no cache or index has seen.
-    pub async fn renew_identity(&mut self) -> Result<()> {
-        let identity = uuid::Uuid::new_v4().as_u64_pair().1 as i64;
-        sqlx::query("UPDATE registry SET identity = $1").bind(identity).execute(self.db()).await?;
-        Ok(())
+    pub fn renew_identity(&mut self) {
+        self.add(&renewal());
     }
+}
+
+/// The statement that makes this a registry that no cache or index has seen.
+fn renewal() -> String {
+    format!("UPDATE registry SET identity = {}", uuid::Uuid::new_v4().as_u64_pair().1 as i64)
 }
 
 /// Where a skill's rows are.

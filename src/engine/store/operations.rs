@@ -20,17 +20,17 @@ pub struct Pending {
     pub if_match: Option<Etag>,
 }
 
-pub async fn insert(
+pub fn insert(
     write: &mut Write<'_>,
     scope: &Scope,
     operation: &Operation,
     request_id: Option<&RequestId>,
 ) -> Result<()> {
-    sqlx::query(
-        "INSERT INTO operations (sequence, scope, id, request_id, verb, skill, actor, create_time, end_time, result)
+    let sequence = write.sequence;
+    write.add("INSERT INTO operations (sequence, scope, id, request_id, verb, skill, actor, create_time, end_time, result)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
     )
-    .bind(write.sequence)
+    .bind(sequence)
     .bind(scope.to_string())
     .bind(operation.id.as_str())
     .bind(request_id.map(RequestId::as_str))
@@ -40,8 +40,7 @@ pub async fn insert(
     .bind(operation.create_time.as_microsecond())
     .bind(operation.end_time.map(Timestamp::as_microsecond))
     .bind(operation.result.as_ref().map(to_json).transpose()?)
-    .execute(write.db())
-    .await?;
+    ;
     Ok(())
 }
 
@@ -98,17 +97,16 @@ fn operation(row: &AnyRow) -> Result<Operation> {
     })
 }
 
-pub async fn park(db: &mut AnyConnection, pending: &Pending, lease_end: Timestamp) -> Result<()> {
-    sqlx::query(
-        "INSERT INTO pending_uploads (operation, lease_end, attempts, request, archive)
+pub fn park(write: &mut Write<'_>, pending: &Pending, lease_end: Timestamp) -> Result<()> {
+    write
+        .add(
+            "INSERT INTO pending_uploads (operation, lease_end, attempts, request, archive)
          VALUES ($1, $2, 1, $3, $4)",
-    )
-    .bind(pending.operation.id.as_str())
-    .bind(lease_end.as_microsecond())
-    .bind(to_json(&(&pending.scope, &pending.author, &pending.upload, pending.if_match))?)
-    .bind(&pending.upload.archive[..])
-    .execute(db)
-    .await?;
+        )
+        .bind(pending.operation.id.as_str())
+        .bind(lease_end.as_microsecond())
+        .bind(to_json(&(&pending.scope, &pending.author, &pending.upload, pending.if_match))?)
+        .bind(&pending.upload.archive[..]);
     Ok(())
 }
 
@@ -121,37 +119,39 @@ pub async fn abandoned(db: &mut AnyConnection, now: Timestamp) -> Result<Option<
 
 /// Takes over an abandoned upload, unless another process was first. It also counts the attempts.
 pub async fn claim(
-    db: &mut AnyConnection,
+    write: &mut Write<'_>,
     id: &OperationId,
     now: Timestamp,
     lease_end: Timestamp,
 ) -> Result<Option<(Pending, i64)>> {
     let query = sqlx::query(
-        "UPDATE pending_uploads SET lease_end = $3, attempts = attempts + 1
-         WHERE operation = $1 AND lease_end <= $2 RETURNING attempts, request, archive",
+        "SELECT attempts + 1 AS attempts, request, archive FROM pending_uploads
+         WHERE operation = $1 AND lease_end <= $2",
     );
-    let query = query.bind(id.as_str()).bind(now.as_microsecond()).bind(lease_end.as_microsecond());
-    let Some(row) = query.fetch_optional(&mut *db).await? else { return Ok(None) };
+    let query = query.bind(id.as_str()).bind(now.as_microsecond());
+    let Some(row) = query.fetch_optional(write.before()).await? else { return Ok(None) };
+    write.add("UPDATE pending_uploads SET lease_end = $2, attempts = attempts + 1 WHERE operation = $1").bind(id.as_str()).bind(lease_end.as_microsecond());
     let (scope, author, mut upload, if_match): (Scope, _, Upload, _) = from_json(&row, "request")?;
     upload.archive = row.try_get::<Vec<u8>, _>("archive")?.into();
-    let operation =
-        get(db, &scope, id).await?.ok_or_else(|| damaged("an upload has no operation"))?;
+    let operation = get(write.before(), &scope, id)
+        .await?
+        .ok_or_else(|| damaged("an upload has no operation"))?;
     Ok(Some((Pending { scope, operation, author, upload, if_match }, row.try_get("attempts")?)))
 }
 
-/// Removes the waiting upload, and says whether it was still there.
-pub async fn unpark(db: &mut AnyConnection, id: &OperationId) -> Result<bool> {
-    let delete = sqlx::query("DELETE FROM pending_uploads WHERE operation = $1");
-    Ok(delete.bind(id.as_str()).execute(db).await?.rows_affected() == 1)
+pub async fn is_parked(db: &mut AnyConnection, id: &OperationId) -> Result<bool> {
+    let query = sqlx::query("SELECT 1 FROM pending_uploads WHERE operation = $1");
+    Ok(query.bind(id.as_str()).fetch_optional(db).await?.is_some())
 }
 
-pub async fn finish(db: &mut AnyConnection, operation: &Operation) -> Result<()> {
-    sqlx::query("UPDATE operations SET end_time = $2, result = $3 WHERE id = $1")
+/// Stores how a parked upload ended.
+pub fn finish(write: &mut Write<'_>, operation: &Operation) -> Result<()> {
+    write.add("DELETE FROM pending_uploads WHERE operation = $1").bind(operation.id.as_str());
+    write
+        .add("UPDATE operations SET end_time = $2, result = $3 WHERE id = $1")
         .bind(operation.id.as_str())
         .bind(operation.end_time.map(Timestamp::as_microsecond))
-        .bind(operation.result.as_ref().map(to_json).transpose()?)
-        .execute(db)
-        .await?;
+        .bind(operation.result.as_ref().map(to_json).transpose()?);
     Ok(())
 }
 
@@ -168,12 +168,11 @@ pub async fn any_ended_before(db: &mut AnyConnection, time: Timestamp) -> Result
     Ok(query.bind(time.as_microsecond()).fetch_optional(db).await?.is_some())
 }
 
-pub async fn delete_ended_before(db: &mut AnyConnection, time: Timestamp) -> Result<()> {
+pub fn delete_ended_before(write: &mut Write<'_>, time: Timestamp) {
     for sql in [
         "DELETE FROM operations WHERE end_time < $1",
         "DELETE FROM agent_operations WHERE end_time < $1",
     ] {
-        sqlx::query(sql).bind(time.as_microsecond()).execute(&mut *db).await?;
+        write.add(sql).bind(time.as_microsecond());
     }
-    Ok(())
 }

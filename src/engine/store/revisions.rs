@@ -4,7 +4,8 @@ use bytes::Bytes;
 use sqlx::{AnyConnection, Row};
 
 use super::{
-    Key, from_json, numbered_page, page, parsed, rows_to_fetch, sized_record, start_below, to_json,
+    Key, Write, from_json, numbered_page, page, parsed, rows_to_fetch, sized_record, start_below,
+    to_json,
 };
 use crate::model::{Digest, Result, Revision, RevisionId, Scope, Skill, SkillId};
 use crate::registry::{Page, Paging};
@@ -78,30 +79,29 @@ pub async fn next_number(db: &mut AnyConnection, key: &Key) -> Result<i64> {
     Ok(query.fetch_one(db).await?.try_get(0)?)
 }
 
-/// Adds the revision, unless its ID is or once was in use.
-pub async fn insert(
-    db: &mut AnyConnection,
-    key: &Key,
-    number: i64,
-    revision: &Revision,
-) -> Result<bool> {
-    let inserted = key
-        .query(
+/// Whether the ID is or once was in use.
+pub async fn is_taken(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<bool> {
+    let query = key.query("SELECT 1 FROM revisions WHERE scope = $1 AND skill = $2 AND id = $3");
+    Ok(query.bind(id.as_str()).fetch_optional(db).await?.is_some())
+}
+
+pub fn insert(write: &mut Write<'_>, key: &Key, number: i64, revision: &Revision) -> Result<()> {
+    write
+        .add_for(
+            key,
             "INSERT INTO revisions (scope, skill, number, id, sha256, record, findings)
-             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (scope, skill, id) DO NOTHING",
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
         )
         .bind(number)
         .bind(revision.id.as_str())
         .bind(revision.sha256.as_ref().map(Digest::as_str))
         .bind(to_json(revision)?)
-        .bind(revision.findings.len() as i64)
-        .execute(db)
-        .await?;
-    Ok(inserted.rows_affected() == 1)
+        .bind(revision.findings.len() as i64);
+    Ok(())
 }
 
 /// Deletes one revision or all, and the archives that no other revision uses.
-pub async fn delete(db: &mut AnyConnection, key: &Key, only: Option<&RevisionId>) -> Result<()> {
+pub fn delete(write: &mut Write<'_>, key: &Key, only: Option<&RevisionId>) {
     for sql in [
         "DELETE FROM archives
          WHERE sha256 IN (SELECT sha256 FROM revisions
@@ -111,18 +111,15 @@ pub async fn delete(db: &mut AnyConnection, key: &Key, only: Option<&RevisionId>
         "UPDATE revisions SET sha256 = NULL, record = NULL
          WHERE scope = $1 AND skill = $2 AND id = COALESCE($3, id)",
     ] {
-        key.query(sql).bind(only.map(RevisionId::as_str)).execute(&mut *db).await?;
+        write.add_for(key, sql).bind(only.map(RevisionId::as_str));
     }
-    Ok(())
 }
 
 /// One that is there already is mended, if it is damaged.
-pub async fn put_archive(db: &mut AnyConnection, sha256: &Digest, bytes: &[u8]) -> Result<()> {
-    let insert =
-        sqlx::query("INSERT INTO archives (sha256, bytes) VALUES ($1, $2)
-         ON CONFLICT (sha256) DO UPDATE SET bytes = excluded.bytes WHERE archives.bytes <> excluded.bytes");
-    insert.bind(sha256.as_str()).bind(bytes).execute(db).await?;
-    Ok(())
+pub fn put_archive(write: &mut Write<'_>, sha256: &Digest, bytes: &[u8]) {
+    let sql = "INSERT INTO archives (sha256, bytes) VALUES ($1, $2)
+         ON CONFLICT (sha256) DO UPDATE SET bytes = excluded.bytes WHERE archives.bytes <> excluded.bytes";
+    write.add(sql).bind(sha256.as_str()).bind(bytes);
 }
 
 pub async fn archive(db: &mut AnyConnection, sha256: &Digest) -> Result<Option<Bytes>> {

@@ -40,12 +40,11 @@ pub async fn with_archive(
     )))
 }
 
-pub async fn put_vector(write: &mut Write<'_>, text_hash: u64, vector: &[u8]) -> Result<()> {
-    let insert = sqlx::query(
+pub fn put_vector(write: &mut Write<'_>, text_hash: u64, vector: &[u8]) {
+    let sequence = write.sequence;
+    write.add(
         "INSERT INTO vectors (text_hash, sequence, vector) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-    );
-    insert.bind(text_hash as i64).bind(write.sequence).bind(vector).execute(write.db()).await?;
-    Ok(())
+    ).bind(text_hash as i64).bind(sequence).bind(vector);
 }
 
 /// The vectors that were stored after one sequence number and up to another.

@@ -5,7 +5,8 @@ use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
 use super::filter::{Condition, facets};
 use super::{
-    Key, SHARED, from_json, page, parsed, parsed_if_set, rows_to_fetch, sized_record, to_json,
+    Key, SHARED, Write, from_json, page, parsed, parsed_if_set, rows_to_fetch, sized_record,
+    to_json,
 };
 use crate::model::{
     Digest, Etag, Filter, Order, Publisher, Result, RevisionId, Scope, Skill, SkillId, SortKey,
@@ -24,15 +25,9 @@ pub async fn get_sized(db: &mut AnyConnection, key: &Key) -> Result<Option<(Skil
 }
 
 /// `stored` is the skill as the database has it now.
-pub async fn put(
-    db: &mut AnyConnection,
-    key: &Key,
-    skill: &Skill,
-    stored: Option<&Skill>,
-) -> Result<()> {
+pub fn put(write: &mut Write<'_>, key: &Key, skill: &Skill, stored: Option<&Skill>) -> Result<()> {
     let summary = skill.summary();
-    key.query(
-        "INSERT INTO skills (scope, id, publisher, state, default_revision, previous_default, etag,
+    write.add_for(key, "INSERT INTO skills (scope, id, publisher, state, default_revision, previous_default, etag,
                              create_time, update_time, display_name, record)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
          ON CONFLICT (scope, id) DO UPDATE SET state = $4, default_revision = $5,
@@ -46,48 +41,38 @@ pub async fn put(
     .bind(skill.create_time.as_microsecond())
     .bind(skill.update_time.as_microsecond())
     .bind(skill.display_name.text.to_lowercase().replace('\0', ""))
-    .bind(to_json(skill)?)
-    .execute(&mut *db)
-    .await?;
+    .bind(to_json(skill)?);
     let (old, new) = (stored.map(facets).unwrap_or_default(), facets(skill));
     if old != new && !old.is_empty() {
-        delete_facets(db, key).await?;
+        delete_facets(write, key);
     }
-    if old != new && !new.is_empty() {
-        insert_facets(db, key, new).await?;
+    if old != new {
+        insert_facets(write, key, new);
     }
     Ok(())
 }
 
-async fn delete_facets(db: &mut AnyConnection, key: &Key) -> Result<()> {
-    key.query("DELETE FROM facets WHERE scope = $1 AND skill = $2").execute(db).await?;
-    Ok(())
+fn delete_facets(write: &mut Write<'_>, key: &Key) {
+    write.add_for(key, "DELETE FROM facets WHERE scope = $1 AND skill = $2");
 }
 
-async fn insert_facets(
-    db: &mut AnyConnection,
-    key: &Key,
-    facets: BTreeMap<String, String>,
-) -> Result<()> {
+fn insert_facets(write: &mut Write<'_>, key: &Key, facets: BTreeMap<String, String>) {
     for facets in facets.into_iter().collect::<Vec<_>>().chunks(16) {
         let rows: Vec<String> = (0..facets.len())
             .map(|at| format!("($1, $2, ${}, ${})", 2 * at + 3, 2 * at + 4))
             .collect();
         let sql =
             format!("INSERT INTO facets (scope, skill, name, value) VALUES {}", rows.join(", "));
-        let insert = key.query(AssertSqlSafe(sql));
-        facets
-            .iter()
-            .fold(insert, |it, (name, value)| it.bind(name).bind(value))
-            .execute(&mut *db)
-            .await?;
+        let insert = write.add_for(key, &sql);
+        for (name, value) in facets {
+            insert.bind(name).bind(value);
+        }
     }
-    Ok(())
 }
 
-pub async fn delete(db: &mut AnyConnection, key: &Key) -> Result<()> {
-    key.query("DELETE FROM skills WHERE scope = $1 AND id = $2").execute(&mut *db).await?;
-    delete_facets(db, key).await
+pub fn delete(write: &mut Write<'_>, key: &Key) {
+    write.add_for(key, "DELETE FROM skills WHERE scope = $1 AND id = $2");
+    delete_facets(write, key);
 }
 
 /// The first-party publishers that have skills, after `private`, which is always there.

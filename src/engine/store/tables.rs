@@ -105,6 +105,10 @@ pub async fn has_been_used(db: &mut AnyConnection) -> Result<bool> {
     Ok(query.fetch_optional(db).await?.is_some())
 }
 
+pub async fn renew_identity(db: &mut AnyConnection) -> Result<()> {
+    Ok(db.execute(AssertSqlSafe(super::renewal())).await.map(drop)?)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::engine::store::{Database, Store};

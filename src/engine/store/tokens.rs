@@ -1,20 +1,28 @@
 use sqlx::AnyConnection;
 
-use super::{from_json, to_json};
+use super::{Write, from_json, to_json};
 use crate::model::{Digest, Project, Result, Token, TokenName};
 
-/// Adds the token, unless its project has one of that name.
-pub async fn insert(db: &mut AnyConnection, token: &Token, hash: &Digest) -> Result<bool> {
-    let insert = sqlx::query(
-        "INSERT INTO tokens (project, name, hash, record) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-    );
-    let insert = insert.bind(token.project.as_str()).bind(token.name.as_str()).bind(hash.as_str());
-    Ok(insert.bind(to_json(token)?).execute(db).await?.rows_affected() == 1)
+pub async fn exists(db: &mut AnyConnection, project: &Project, name: &TokenName) -> Result<bool> {
+    let query = sqlx::query("SELECT 1 FROM tokens WHERE project = $1 AND name = $2");
+    Ok(query.bind(project.as_str()).bind(name.as_str()).fetch_optional(db).await?.is_some())
 }
 
-pub async fn delete(db: &mut AnyConnection, project: &Project, name: &TokenName) -> Result<bool> {
-    let delete = sqlx::query("DELETE FROM tokens WHERE project = $1 AND name = $2");
-    Ok(delete.bind(project.as_str()).bind(name.as_str()).execute(db).await?.rows_affected() == 1)
+pub fn insert(write: &mut Write<'_>, token: &Token, hash: &Digest) -> Result<()> {
+    write
+        .add("INSERT INTO tokens (project, name, hash, record) VALUES ($1, $2, $3, $4)")
+        .bind(token.project.as_str())
+        .bind(token.name.as_str())
+        .bind(hash.as_str())
+        .bind(to_json(token)?);
+    Ok(())
+}
+
+pub fn delete(write: &mut Write<'_>, project: &Project, name: &TokenName) {
+    write
+        .add("DELETE FROM tokens WHERE project = $1 AND name = $2")
+        .bind(project.as_str())
+        .bind(name.as_str());
 }
 
 pub async fn by_hash(db: &mut AnyConnection, hash: &Digest) -> Result<Option<Token>> {

@@ -36,8 +36,15 @@ impl Transaction {
         &mut self.connection
     }
 
-    /// `sql` is `COMMIT` or `ROLLBACK`.
-    pub(super) async fn end(mut self, sql: &'static str) -> Result<()> {
+    pub async fn commit(self) -> Result<()> {
+        self.end("COMMIT").await
+    }
+
+    pub(super) async fn roll_back(self) -> Result<()> {
+        self.end("ROLLBACK").await
+    }
+
+    async fn end(mut self, sql: &'static str) -> Result<()> {
         self.db().execute(sql).await?;
         self.is_open = false;
         Ok(())

@@ -26,6 +26,7 @@ CREATE TABLE skills (
     PRIMARY KEY (scope, id)
 );
 CREATE INDEX skills_by_publisher ON skills (scope, publisher, id);
+CREATE INDEX skills_not_active ON skills (scope, state, id) WHERE state <> 'ACTIVE';
 
 -- Labels, metadata and grants, for filters.
 CREATE TABLE facets (
