@@ -7,7 +7,7 @@ info:
     The server speaks Google's Agent Registry at /v1 and /v1alpha, and Google's Skill Registry at
     /v1beta1, as their discovery documents describe them. This document describes what it adds to
     the first: extra fields on Google's messages, and extra methods. Besides these, every method
-    that changes a skill takes the parameter `etag`; `updateMask` takes `labels`, `labels.KEY` and
+    that changes a skill takes the parameter `etag`; `updateMask` takes `labels`, `labels.KEY`, `held` and
     `deprecationReason`; and `filter` takes `publisher` and `labels.KEY`.
 servers:
   - url: /v1/projects/{project}/locations/{location}
@@ -95,6 +95,7 @@ paths:
                       prefixItems: [{ type: string }, { oneOf: [$ref: "#/components/schemas/Summary", { type: "null" }] }]
                   more: { type: boolean }
                   reload: { type: boolean, description: Something changed that cannot be named; list again }
+                  onlyReads: { type: boolean, description: The caller may change nothing in this scope }
   /history:
     get:
       summary: Who changed what, newest first

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
@@ -52,4 +52,8 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
         let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
         Error::invalid(format!("{}:{line}: {}", path.display(), error.message()))
     })
+}
+
+pub fn absolute(path: PathBuf) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|cause| Error::unable("find the path", cause))
 }

@@ -38,7 +38,8 @@ pub fn print_skills(skills: &[Skill], scope: &Scope, out: &Output) -> Result<()>
         ["ID", "STATE", "DEFAULT", "DESCRIPTION"],
         |skill| {
             let default = skill.default_revision.as_ref().map_or("-", |id| id.as_str());
-            let description = one_line(&skill.description.text);
+            let reason = skill.deprecation_reason.as_ref().map(|it| format!("[{it}] "));
+            let description = one_line(&(reason.unwrap_or_default() + &skill.description.text));
             [
                 skill.id.as_str().into(),
                 describe::state(skill.state),

@@ -8,7 +8,7 @@ use super::args::Copy;
 use super::output::Output;
 use super::{Done, Failure};
 use crate::connect::Connection;
-use crate::model::{Error, Filter, Result, Skill};
+use crate::model::{Error, Filter, Result, Skill, Summary};
 use crate::present::{Sheet, findings, theme};
 use crate::registry::{Registry, Service, SharedRegistry, every_page};
 use crate::spawned;
@@ -66,11 +66,7 @@ pub async fn copy(
         items.push(json!({ "id": id, "outcome": outcome, "revisions": revisions, "error": result.as_ref().err().map(Error::to_string) }));
         progress.inc(1);
         progress.suspend(|| {
-            let sent = if revisions > 0 {
-                format!("  {}", count(revisions, "revision"))
-            } else {
-                String::new()
-            };
+            let sent = result.as_ref().map(particulars).unwrap_or_default();
             let line = |sheet: &mut Sheet| {
                 sheet.push_hanging(
                     Span::styled(format!("{outcome:10}"), theme::STRONG),
@@ -88,6 +84,22 @@ pub async fn copy(
         out.print_json(&items.into())?;
     }
     ended
+}
+
+/// A copy overrides what was decided in the other registry, so it says what it moved.
+fn particulars(copied: &Copied) -> String {
+    let sent = (copied.revisions_sent > 0).then(|| count(copied.revisions_sent, "revision"));
+    let standing = |it: &Summary| {
+        format!(
+            "{} at {}",
+            it.state,
+            it.default_revision.as_ref().map_or("no revision", |id| id.as_str())
+        )
+    };
+    let moved = copied.change.as_ref().map(|(old, new)| (standing(old), standing(new)));
+    let moved =
+        moved.filter(|(old, new)| old != new).map(|(old, new)| format!("was {old}, is {new}"));
+    sent.into_iter().chain(moved).map(|it| format!("  {it}")).collect()
 }
 
 fn explain(sheet: &mut Sheet, result: &Result<Copied>) {

@@ -102,20 +102,24 @@ async fn outdated(site: &Site, connection: Connection, out: &Output) -> Done {
         let facts = json!({ "name": it.name, "latest": it.latest.as_ref().ok(), "deprecation": it.deprecation, "error": error });
         json::with(facts, locked_json(&it.locked))
     };
-    out.many(&all, as_json, ["NAME", "INSTALLED", "DEFAULT", "NOTE"], |it| {
-        let pin = it.locked.pinned.then_some("pinned");
-        let notes: Vec<&str> =
-            [pin, it.deprecation.as_deref(), it.latest.as_ref().err().map(|it| &*it.message)]
-                .into_iter()
-                .flatten()
-                .collect();
-        [
-            it.name.as_str().into(),
-            it.locked.revision.as_str().into(),
-            it.latest.as_ref().map_or("-", |id| id.as_str()).into(),
-            Span::styled(notes.join("; "), theme::CAUTION),
-        ]
-    })?;
+    if all.is_empty() && !out.json {
+        out.say(|sheet| sheet.push("Nothing is outdated."));
+    } else {
+        out.many(&all, as_json, ["NAME", "INSTALLED", "DEFAULT", "NOTE"], |it| {
+            let pin = it.locked.pinned.then_some("pinned");
+            let notes: Vec<&str> =
+                [pin, it.deprecation.as_deref(), it.latest.as_ref().err().map(|it| &*it.message)]
+                    .into_iter()
+                    .flatten()
+                    .collect();
+            [
+                it.name.as_str().into(),
+                it.locked.revision.as_str().into(),
+                it.latest.as_ref().map_or("-", |id| id.as_str()).into(),
+                Span::styled(notes.join("; "), theme::CAUTION),
+            ]
+        })?;
+    }
     let cost = site.cost()?;
     out.say(|sheet| sheet.push(Span::styled(installs::cost(site, cost), theme::QUIET)));
     // A registry that could not be asked must not pass for one with no news.

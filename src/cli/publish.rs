@@ -60,6 +60,7 @@ async fn run(
     }
     let progress = out.progress(if dry_run { "Checking" } else { "Publishing" }, packages.len());
     let options = Arc::new(options);
+    let chosen = options.revision.clone();
     let planned = publish::plan(registry.clone(), packages, options.clone());
     let mut items =
         if dry_run { planned.boxed() } else { publish::send(registry, planned, options).boxed() };
@@ -74,6 +75,15 @@ async fn run(
                 out.say(|sheet| describe_findings(sheet, &item.path, &item.report));
                 out.print(|sheet| describe_item(sheet, &item, dry_run))
             })?;
+        }
+        if let Some((chosen, made)) =
+            chosen.as_ref().zip(item.revision.as_ref()).filter(|(chosen, made)| **chosen != made.id)
+        {
+            let text =
+                format!("there is no revision {chosen}: this content is {} already", made.id);
+            progress.suspend(|| {
+                out.say(|sheet| findings::explain(sheet, "warning: ", &Error::refused(text)))
+            });
         }
         progress.inc(1);
         // Letting go of the package frees its archive.
@@ -102,12 +112,12 @@ fn describe_item(sheet: &mut Sheet, item: &Item, dry_run: bool) {
         _ => vec![item.path.to_string_lossy().into()],
     };
     if let Some(skill) = item.skill.as_ref().filter(|_| item.effect.is_some() && !dry_run) {
-        let serving = if item.is_served() {
-            ", served"
-        } else if !skill.state.is_served() {
-            ", not served"
-        } else {
-            ", but this revision is not served"
+        let serving = match &skill.default_revision {
+            _ if item.is_served() => ", served".to_owned(),
+            Some(default) if skill.state.is_served() => {
+                format!(", but the default is still {default}")
+            }
+            _ => ", not served".to_owned(),
         };
         line.extend(["  ".into(), describe::state(skill.state), serving.into()]);
     }

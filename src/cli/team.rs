@@ -11,7 +11,7 @@ use super::args::{AccessCommand, RemoteCommand, TokenCommand};
 use super::output::Output;
 use crate::connect::{Connection, EMBEDDED, Remote, Remotes, Target};
 use crate::engine::Database;
-use crate::model::{Error, Member, Result, Role, Secret, Token, TokenName};
+use crate::model::{Error, Member, Result, Role, Secret, Token};
 use crate::present::{describe, findings, theme};
 use crate::registry::{NewToken, Registry};
 use crate::workflow::resolve;
@@ -138,9 +138,6 @@ fn read_token() -> Result<Secret> {
 }
 
 fn new_remote(target: String, token: Option<String>, options: Connection) -> Result<Remote> {
-    let absolute = |path: std::path::PathBuf| {
-        std::path::absolute(path).map_err(|cause| Error::unable("find the path", cause))
-    };
     let target = match (Target::parse(&target)?, &token) {
         (Target::Server(_), _) => target,
         (_, Some(_)) => {
@@ -149,44 +146,22 @@ fn new_remote(target: String, token: Option<String>, options: Connection) -> Res
             ));
         }
         (Target::Embedded(Database::Folder(folder)), None) => {
-            absolute(folder)?.to_string_lossy().into_owned()
+            crate::files::absolute(folder)?.to_string_lossy().into_owned()
         }
         (_, None) => target,
     };
     let token =
         token.map(|it| if it == "-" { read_token() } else { Ok(Secret::new(&it)) }).transpose()?;
     let Connection { project, location, endpoint, allow_http, ca_cert, .. } = options;
-    Ok(Remote {
-        target,
-        token,
-        project,
-        location,
-        endpoint,
-        allow_http,
-        ca_cert: ca_cert.map(absolute).transpose()?,
-    })
+    Ok(Remote { target, token, project, location, endpoint, allow_http, ca_cert })
 }
 
 pub fn remote(command: RemoteCommand, options: Connection, out: &Output) -> Done {
     let (name, news) = match command {
         RemoteCommand::List => return Ok(list_remotes(out)?),
         RemoteCommand::Add { name, target, token } => {
-            if name == EMBEDDED || name.parse::<TokenName>().is_err() {
-                return Err(Error::invalid(format!("a remote cannot be named `{name}`"))
-                    .with_hint("use letters, digits, `-`, `_` and `.`")
-                    .into());
-            }
             let remote = new_remote(target, token, options)?;
-            Remotes::change(|all| match all.remotes.insert(name.clone(), remote.clone()) {
-                Some(old)
-                    if old.target != remote.target
-                        || (old.token.is_some() && remote.token.is_none()) =>
-                {
-                    Err(Error::refused(format!("there is already a remote named {name}"))
-                        .with_hint("remove it first"))
-                }
-                _ => Ok(()),
-            })?;
+            Remotes::change(|all| all.add(&name, remote))?;
             out.say(|sheet| {
                 findings::hint(
                     sheet,

@@ -65,6 +65,19 @@ impl Connection {
         })
     }
 
+    /// Opens a server, and once it has let the caller in, saves it under the name of its host.
+    pub async fn add_server(&self, url: &str, token: Option<Secret>) -> Result<SharedRegistry> {
+        let url = Target::server(url)?;
+        let name = url.authority().replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+        let trial = Self { token, ..self.redirected(url.as_str())? };
+        trial.open().await?.changes(None).await?;
+        let (target, remote, _) = trial.resolve()?;
+        let (name, remote) =
+            (name.trim_matches('-'), Remote { target: target.to_string(), ..remote });
+        Remotes::change(|all| all.add(name, remote))?;
+        self.redirected(name)?.open().await
+    }
+
     /// Whether a registry was named, by the option or the variable.
     pub fn is_chosen(&self) -> bool {
         self.target.as_ref().is_some_and(|target| !target.is_empty())
@@ -175,6 +188,9 @@ impl Connection {
     /// The engine itself, with its operator's session, for work that needs the data.
     pub async fn embedded(&self, options: Options) -> Result<(Engine, Session)> {
         let (target, _, about) = self.resolve()?;
+        if self.read_only {
+            self.require_existing()?;
+        }
         let home = Home::find().ok();
         let (model, indexes) = home.map(|home| (home.model(), home.data.join("indexes"))).unzip();
         let engine =

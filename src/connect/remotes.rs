@@ -8,7 +8,7 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use super::{Home, Target};
-use crate::model::{Error, Location, Project, Result, Secret};
+use crate::model::{Error, Location, Project, Result, Secret, TokenName};
 use crate::text::nearest;
 
 /// The name of the registry in the data folder.
@@ -61,6 +61,24 @@ impl Remotes {
         let mut new = tempfile::NamedTempFile::new_in(&folder).map_err(unable)?;
         new.write_all(text.as_bytes()).and_then(|()| new.as_file().sync_all()).map_err(unable)?;
         new.persist(&file).map(drop).map_err(|cause| unable(cause.error))
+    }
+
+    /// Under a name that is in use, only the same target can be saved again, and not without its token.
+    pub fn add(&mut self, name: &str, remote: Remote) -> Result<()> {
+        if name == EMBEDDED || name.parse::<TokenName>().is_err() {
+            return Err(Error::invalid(format!("a remote cannot be named `{name}`"))
+                .with_hint("use letters, digits, `-`, `_` and `.`"));
+        }
+        let loses = |old: &Remote| {
+            old.target != remote.target || (old.token.is_some() && remote.token.is_none())
+        };
+        if self.remotes.get(name).is_some_and(loses) {
+            return Err(Error::refused(format!("there is already a remote named {name}"))
+                .with_hint(format!("remove it first: skillreg remote remove {name}")));
+        }
+        let ca_cert = remote.ca_cert.map(crate::files::absolute).transpose()?;
+        self.remotes.insert(name.to_owned(), Remote { ca_cert, ..remote });
+        Ok(())
     }
 
     pub fn get(&self, name: &str) -> Result<&Remote> {

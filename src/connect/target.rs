@@ -61,6 +61,13 @@ impl Target {
         }
     }
 
+    pub fn server(text: &str) -> Result<Url> {
+        match text.contains("://").then(|| Self::parse(text)).transpose()? {
+            Some(Self::Server(url)) => Ok(url),
+            _ => Err(Error::invalid("a server's URL starts with https:// or http://")),
+        }
+    }
+
     pub fn database(&self) -> Result<Database> {
         match self {
             Self::Default => Ok(Database::Folder(Home::find()?.data)),

@@ -10,8 +10,8 @@ use super::change::no_revision;
 use super::rights::{Caller, Rights};
 use super::store::{Key, history, operations, revisions, skills};
 use crate::model::{
-    Code, Digest, Error, Filter, HistoryEntry, Operation, OperationId, Publisher, Result, Revision,
-    RevisionId, Role, ScanPolicy, Skill, SkillId, Summary, lifecycle,
+    Code, Digest, Error, Facet, Filter, HistoryEntry, Operation, OperationId, Publisher, Result,
+    Revision, RevisionId, Role, ScanPolicy, Skill, SkillId, Summary, lifecycle,
 };
 use crate::registry::{
     About, Access, Agents, Change, Changes, Download, Found, OnFindings, Page, Paging, Purpose,
@@ -128,14 +128,16 @@ impl Call<'_> {
     /// `filter`, narrowed to what the caller may get. One who may get nothing here is refused.
     pub async fn narrow(&self, filter: &Filter) -> Result<Filter> {
         let Some(sight) = self.rights.sight() else { return Ok(filter.clone()) };
-        if !self.rights.reads_served {
-            let (mut db, scope) = (self.session.db().await?, &self.session.about.scope);
-            if skills::summaries(&mut db, scope, &sight, &Paging::first(1)).await?.items.is_empty()
-            {
-                return Err(self.rights.refusal(Role::Viewer));
-            }
+        if !self.rights.reads_served && !self.has_grant().await? {
+            return Err(self.rights.refusal(Role::Viewer));
         }
         Ok(Filter::All(vec![sight, filter.clone()]))
+    }
+
+    /// Whether the policy of any skill here names the caller.
+    async fn has_grant(&self) -> Result<bool> {
+        let Some(grant) = self.rights.principal().map(Facet::Grant) else { return Ok(false) };
+        skills::any_has(&mut *self.session.db().await?, &self.session.about.scope, &grant).await
     }
 }
 
@@ -303,7 +305,9 @@ impl Registry for Session {
         let call = self.call().await?;
         call.narrow(&Filter::default()).await?;
         let sequence = call.view.moment.sequence;
-        let quiet = Changes { sequence, ..Changes::default() };
+        let only_reads = self.about.read_only
+            || !(call.rights.holds(Role::User, None) || call.has_grant().await?);
+        let quiet = Changes { sequence, only_reads, ..Changes::default() };
         let after = match after {
             Some(after) if after < sequence => after,
             _ => return Ok(Changes { reload: after > Some(sequence), ..quiet }),
@@ -311,7 +315,7 @@ impl Registry for Session {
         let changes =
             history::changes(&mut *self.db().await?, &self.about.scope, after, sequence).await?;
         Ok(match call.rights.role {
-            Some(_) => changes,
+            Some(_) => Changes { only_reads, ..changes },
             // The feed would name skills that this caller may not get.
             None => Changes { reload: !changes.skills.is_empty(), ..quiet },
         })

@@ -135,6 +135,8 @@ pub struct Edit {
     pub draft: bool,
     /// Goes with `state: DEPRECATED`.
     pub deprecation_reason: Option<String>,
+    /// Sets [`Skill::held`], which otherwise follows from the changes. A copy needs this.
+    pub held: Option<bool>,
 }
 
 impl Edit {
@@ -244,6 +246,7 @@ impl Skill {
             let reason = within("reason", reason, MAX_REASON)?;
             self.deprecation_reason = Some(reason).filter(|reason| !reason.is_empty());
         }
+        self.held = edit.held.unwrap_or(self.held);
         Ok(())
     }
 

@@ -111,6 +111,15 @@ pub(super) fn skill_md_missing(files: &[&str]) -> Finding {
             format!("there is no {SKILL_MD} at the root, only {misnamed}"),
             "rename it to SKILL.md",
         ),
+        ([], _)
+            if let Some(archive) =
+                files.iter().find(|it| it.ends_with(".zip") || it.ends_with(".skill")) =>
+        {
+            (
+                format!("there is no {SKILL_MD} at the root, but there is the archive {archive}"),
+                "give each archive by its own path",
+            )
+        }
         ([], _) => (
             format!("there is no {SKILL_MD} at the root"),
             "add a SKILL.md that starts with a name and a description between two `---` lines",

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 
-use crate::model::{Code, Digest, Error};
+use crate::model::{Code, Digest, Error, Skill};
 use crate::registry::Download;
 use crate::wire::status::{Envelope, http_status};
 
@@ -80,8 +80,8 @@ pub fn tagged(mut response: Response, sha256: &Digest, request: &HeaderMap) -> R
     response
 }
 
-pub fn archive(Download { skill, revision, archive }: Download, request: &HeaderMap) -> Reply {
-    let mut response = with_type("application/zip", archive);
+/// For replies whose body has no place for a deprecation.
+pub fn with_notice(mut response: Response, skill: &Skill) -> Response {
     if let Some(notice) = skill.deprecation_notice() {
         let notice =
             HeaderValue::try_from(utf8_percent_encode(&notice, UNSAFE_IN_HEADER).to_string());
@@ -89,6 +89,11 @@ pub fn archive(Download { skill, revision, archive }: Download, request: &Header
             .headers_mut()
             .extend(notice.map(|it| (HeaderName::from_static("skillreg-deprecation"), it)));
     }
+    response
+}
+
+pub fn archive(Download { skill, revision, archive }: Download, request: &HeaderMap) -> Reply {
+    let response = with_notice(with_type("application/zip", archive), &skill);
     Ok(match &revision.sha256 {
         Some(sha256) => tagged(response, sha256, request),
         None => response,

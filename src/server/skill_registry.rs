@@ -16,6 +16,7 @@ pub async fn route(call: &mut Call<'_>, target: Target<'_>) -> Reply {
         ("GET", ["skills", id], "") => {
             let Download { skill, revision, archive } = download(call, id, None).await?;
             reply::json(Skill::of(&skill, call.scope()).holding(&revision, Some(archive)))
+                .map(|it| reply::with_notice(it, &skill))
         }
         _ => Box::pin(route_others(call, target)).await,
     }
@@ -58,6 +59,7 @@ async fn route_others(call: &mut Call<'_>, target: Target<'_>) -> Reply {
         ("GET", ["skills", id, "revisions", revision], "") => {
             let Download { skill, revision, archive } = download(call, id, Some(revision)).await?;
             reply::json(Revision::of(&revision, &skill, call.scope(), Some(archive)))
+                .map(|it| reply::with_notice(it, &skill))
         }
         _ => Err(no_method().into()),
     }

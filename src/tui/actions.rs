@@ -108,18 +108,18 @@ impl App {
             _ if self.view == View::Workspace => self.check_workspace(command),
             _ if self.view != View::Registry => Ok(()),
             Command::EditText => {
-                self.about.require_writable().and(permit(self.one_skill()?, Action::Edit))?;
+                self.require_writable().and(permit(self.one_skill()?, Action::Edit))?;
                 self.one_revision().map(drop)
             }
             Command::CopyInstall => self.one_revision().map(drop),
-            Command::Upload => self.about.require_writable(),
+            Command::Upload => self.require_writable(),
             Command::MoveTo(_)
             | Command::RollBack
             | Command::MakeDefault
             | Command::Delete
             | Command::Edit
             | Command::States => {
-                self.about.require_writable()?;
+                self.require_writable()?;
                 if command == Command::States {
                     self.about.service.require(Feature::States)?;
                 }

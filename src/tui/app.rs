@@ -47,6 +47,7 @@ pub struct Job {
 struct Feed {
     next_page: Option<String>,
     sequence: i64,
+    only_reads: bool,
     in_flight: bool,
     /// While the catalogue is read again: the skills that have been seen so far.
     reloading: Option<HashSet<SkillId>>,
@@ -146,6 +147,17 @@ impl App {
         Self { keys, ..self }
     }
 
+    pub(super) fn require_writable(&self) -> Result<()> {
+        self.about.require_writable()?;
+        match self.feed.only_reads {
+            true => Err(Error::new(Code::PermissionDenied, "you may only read this registry")
+                .with_hint(
+                    "changes take a token with the user role, on a server that is not read-only",
+                )),
+            false => Ok(()),
+        }
+    }
+
     /// How far the change feed has been followed.
     pub(super) fn sequence(&self) -> i64 {
         self.feed.sequence
@@ -188,7 +200,8 @@ impl App {
         match message {
             Message::Tick(now) => now.as_second() / 30 != self.now.as_second() / 30,
             Message::Polled(Ok(changes)) => {
-                changes.sequence != self.feed.sequence || self.trouble.is_some()
+                (changes.sequence, changes.only_reads) != (self.feed.sequence, self.feed.only_reads)
+                    || self.trouble.is_some()
             }
             _ => true,
         }
@@ -263,8 +276,10 @@ impl App {
         }
     }
 
-    fn loaded(&mut self, (sequence, page): (Option<i64>, Page<Summary>)) {
-        self.feed.sequence = sequence.unwrap_or(self.feed.sequence);
+    fn loaded(&mut self, (start, page): (Option<Changes>, Page<Summary>)) {
+        if let Some(start) = start {
+            (self.feed.sequence, self.feed.only_reads) = (start.sequence, start.only_reads);
+        }
         self.catalogue.complete |= page.next.is_none();
         self.feed.due |= page.next.is_some();
         self.feed.next_page = page.next;
@@ -277,9 +292,9 @@ impl App {
         }
     }
 
-    fn polled(&mut self, Changes { sequence, skills, more, reload }: Changes) {
+    fn polled(&mut self, Changes { sequence, skills, more, reload, only_reads }: Changes) {
         self.retry(|error| error.code == Code::Unavailable);
-        self.feed.sequence = sequence;
+        (self.feed.sequence, self.feed.only_reads) = (sequence, only_reads);
         self.feed.due |= more || reload;
         self.feed.reloading = reload.then(HashSet::new);
         if !skills.is_empty() {

@@ -18,7 +18,7 @@ use super::views::{activity, search};
 use crate::blocking;
 use crate::connect::{Connection, Remotes};
 use crate::model::{
-    Agent, AgentId, AgentOperation, Etag, Outcome, Result, RevisionId, SkillId, Summary,
+    Agent, AgentId, AgentOperation, Etag, Outcome, Result, RevisionId, Secret, SkillId, Summary,
 };
 use crate::package::{Comparison, Contents};
 use crate::present::Sheet;
@@ -72,6 +72,8 @@ pub enum Task {
     LayOut(Order),
     ListRegistries,
     Connect(String),
+    /// Tries a server with a token, saves it, and connects.
+    AddServer(String, Option<Secret>),
     Search((Query, i64)),
     /// Gives some more skills their vectors.
     Embed,
@@ -97,7 +99,7 @@ pub enum Message {
     /// The spinner should turn.
     Spin,
     /// The first page comes with the point of the change feed from before it was read.
-    Loaded(Result<(Option<i64>, Page<Summary>)>),
+    Loaded(Result<(Option<Changes>, Page<Summary>)>),
     Polled(Result<Changes>),
     Fetched((SkillId, Etag), Result<Arc<Detail>>),
     Inspected((SkillId, RevisionId), Result<Arc<Contents>>),
@@ -148,6 +150,9 @@ impl Task {
             }
             Self::Connect(name) => {
                 Message::Connected(async { connection.redirected(&name)?.open().await }.await)
+            }
+            Self::AddServer(url, token) => {
+                Message::Connected(connection.add_server(&url, token).await)
             }
             Self::Search(key) => {
                 let results = search_both(registry, &key.0, search::RESULTS).await;
@@ -220,12 +225,12 @@ impl Task {
 async fn load(
     registry: &dyn Registry,
     token: Option<String>,
-) -> Result<(Option<i64>, Page<Summary>)> {
-    let (sequence, size) = match token {
-        None => (Some(registry.changes(None).await?.sequence), FIRST_PAGE),
+) -> Result<(Option<Changes>, Page<Summary>)> {
+    let (start, size) = match token {
+        None => (Some(registry.changes(None).await?), FIRST_PAGE),
         Some(_) => (None, LATER_PAGES),
     };
-    Ok((sequence, registry.summaries(&Paging { token, ..Paging::first(size) }).await?))
+    Ok((start, registry.summaries(&Paging { token, ..Paging::first(size) }).await?))
 }
 
 async fn fetch(registry: &dyn Registry, id: &SkillId) -> Result<Arc<Detail>> {

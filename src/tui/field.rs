@@ -46,6 +46,10 @@ impl Field {
         field
     }
 
+    pub fn mask(&mut self) {
+        self.area.set_mask_char('*');
+    }
+
     pub fn placeholder(mut self, text: &str) -> Self {
         self.area.set_placeholder_text(text);
         self

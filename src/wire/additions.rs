@@ -107,6 +107,7 @@ message! {
         skills: Vec<(SkillId, Option<Summary>)>,
         more: bool,
         reload: bool,
+        only_reads: bool,
     }
 }
 
@@ -119,6 +120,7 @@ impl Changes {
             skills: Some(skills.collect()),
             more: unless_default(changes.more),
             reload: unless_default(changes.reload),
+            only_reads: unless_default(changes.only_reads),
         }
     }
 
@@ -133,6 +135,7 @@ impl Changes {
                 .collect(),
             more: self.more.unwrap_or_default(),
             reload: self.reload.unwrap_or_default(),
+            only_reads: self.only_reads.unwrap_or_default(),
         }
     }
 }

@@ -223,10 +223,12 @@ impl Skill {
             labels: unless_default(edit.set_labels.clone()),
             deprecation_reason: edit.deprecation_reason.clone(),
             scanning_config: edit.scanning.map(ScanningConfig::of),
+            held: edit.held,
             ..Self::default()
         };
         let mut mask = body.present();
         mask.retain(|path| path != "labels");
+        mask.extend(edit.held.map(|_| "held".into()));
         match edit.replace_labels {
             true => mask.push("labels".into()),
             false => mask.extend(
@@ -280,6 +282,7 @@ impl Skill {
                 ("scanningConfig", None | Some("policy")) => {
                     edit.scanning = Some(ScanningConfig::read(self.scanning_config.as_ref())?)
                 }
+                ("held", None) => edit.held = Some(self.held.unwrap_or_default()),
                 ("name" | "type" | "etag", None) => {}
                 _ => return Err(unwritable(&path)),
             }

@@ -1,7 +1,7 @@
 //! Copies a skill from one registry to another. A second run does only what the first left undone.
 
 use crate::model::{
-    Code, Edit, Effect, Error, Result, Revision, RevisionId, Skill, SkillId, State,
+    Code, Edit, Effect, Error, Result, Revision, RevisionId, Skill, SkillId, State, Summary,
 };
 use crate::registry::{
     Change, Feature, OnFindings, Purpose, Registry, Request, Service, Upload, every_page,
@@ -11,6 +11,8 @@ pub struct Copied {
     /// `Created`, `Revised`, `Updated` or `Unchanged`.
     pub effect: Effect,
     pub revisions_sent: usize,
+    /// The skill in the other registry, before and after.
+    pub change: Option<(Summary, Summary)>,
     /// Why something could not be copied as well.
     pub omissions: Vec<Error>,
 }
@@ -32,7 +34,13 @@ struct Copy<'a> {
 
 pub async fn copy(from: &dyn Registry, to: &dyn Registry, skill: &Skill) -> Result<Copied> {
     let there = Error::optional(to.skill(&skill.id).await)?;
-    let done = Copied { effect: Effect::Unchanged, revisions_sent: 0, omissions: Vec::new() };
+    let done = Copied {
+        effect: Effect::Unchanged,
+        revisions_sent: 0,
+        change: None,
+        omissions: Vec::new(),
+    };
+    let before = there.as_ref().map(Skill::summary);
     let mut copy = Copy { from, to, skill, there, done };
     if to.about().service.has(Feature::ChoosingRevisions) {
         let placed = copy.revisions().await?;
@@ -42,7 +50,7 @@ pub async fn copy(from: &dyn Registry, to: &dyn Registry, skill: &Skill) -> Resu
         copy.served_revision().await?;
         copy.metadata().await?;
     }
-    Ok(copy.done)
+    Ok(Copied { change: before.zip(copy.there.as_ref().map(Skill::summary)), ..copy.done })
 }
 
 impl Copy<'_> {
@@ -222,7 +230,10 @@ impl Copy<'_> {
             steps.push(Edit { deprecation_reason, ..Edit::move_to(State::Deprecated) });
         }
         steps.push(Edit::move_to(skill.state));
-        for step in steps {
+        // A rerun of CI there must respect the same decisions as here.
+        let held = Some(skill.held)
+            .filter(|held| (*held || is_new) && self.to.about().service.has(Feature::RollBack));
+        for step in steps.into_iter().map(|step| Edit { held, ..step }) {
             if self.there.as_ref().is_some_and(|there| self.is_needed(&step, there)) {
                 self.apply(Change::Edit(step)).await?;
             }
@@ -236,6 +247,7 @@ impl Copy<'_> {
         !has_ended
             && (step.state.is_some_and(|state| state != there.state)
                 || step.default_revision.as_ref().is_some_and(|to| *to != there.default_revision)
+                || step.held.is_some_and(|held| held != there.held)
                 || step.deprecation_reason.as_ref().is_some_and(|it| *it != reason))
     }
 }

@@ -200,3 +200,62 @@ fn the_less_used_options_do_what_they_say() {
     sandbox.ok("admin reindex");
     assert!(sandbox.home().join("index/meta.json").exists());
 }
+
+#[test]
+fn read_only_refuses_every_change_and_makes_no_registry() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("notes", "One.");
+    sandbox.ok("publish notes --activate");
+    let before = sandbox.ok("history");
+    sandbox.skill("notes", "Two.");
+    for line in [
+        "publish notes",
+        "delete notes --yes",
+        "update notes --label a=b",
+        "copy notes --to ./other",
+        "token create ci --role user",
+        "access grant notes ci --role user",
+    ] {
+        let run = sandbox.run(&format!("{line} --read-only"));
+        assert_ne!(run.status, 0, "{line}");
+    }
+    assert_has(sandbox.run("list --read-only --registry ./other"), "there is no registry");
+    assert!(!sandbox.path("other").exists());
+    assert_eq!(sandbox.json("publish notes --dry-run --read-only")[0]["outcome"], "revised");
+    assert_eq!(sandbox.ok("history"), before);
+}
+
+#[test]
+fn what_would_surprise_is_said_or_asked_first() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("notes", "One.");
+    sandbox.ok("publish notes --revision v1");
+    assert_has(sandbox.run("publish notes --revision v2"), "there is no revision v2");
+    assert_has(sandbox.run("deprecate notes"), "--yes");
+    assert_eq!(sandbox.json("show notes")["state"], "DISABLED");
+    sandbox.ok("deprecate notes --yes --reason Old.");
+    assert_has(sandbox.ok("search notes"), "[Old.]");
+    for line in ["new gcp-skill-registry", "publish notes --id gcp-skill-registry"] {
+        assert_has(sandbox.run(line), "belongs to the built-in skill");
+    }
+    std::fs::create_dir(sandbox.path("packed")).unwrap();
+    sandbox.ok("pack notes -o packed/notes.skill");
+    assert_has(sandbox.run("validate packed"), "there is the archive notes.skill");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_settings_the_registry_is_in_the_platforms_data_folder() {
+    let sandbox = Sandbox::new();
+    assert!(
+        sandbox
+            .command("list")
+            .env_remove("SKILLREG_HOME")
+            .env("HOME", sandbox.path("user"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(sandbox.path("user/.local/share/skillreg/registry.db").is_file());
+}

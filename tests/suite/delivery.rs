@@ -222,3 +222,30 @@ async fn the_public_sees_nothing_of_a_blocked_revision() {
     );
     assert!(public.revision(&id("notes"), &"rev-2".parse().unwrap()).await.is_err());
 }
+
+#[tokio::test]
+async fn every_road_passes_on_a_deprecation() {
+    let fixture = Fixture::new(Kind::Http).await;
+    let (server, client) = (fixture.server(), fixture.client().await);
+    let token = &server.admin().await;
+    client.serve("notes", "One.").await;
+    let edit =
+        Edit { deprecation_reason: Some("Superseded".into()), ..Edit::move_to(State::Deprecated) };
+    client.edit("notes", edit).await.unwrap();
+    for (name, arguments) in [
+        ("search_skills", json!({ "query": "notes" })),
+        ("load_skill", json!({ "skill": "notes" })),
+        ("read_skill_file", json!({ "skill": "notes", "path": "SKILL.md" })),
+    ] {
+        assert_has(
+            rpc(server, token, "tools/call", json!({ "name": name, "arguments": arguments })).await,
+            "Superseded",
+        );
+    }
+    assert_has(rpc(server, token, "skills/list", json!({})).await, "Superseded");
+    for path in ["notes", "notes/revisions/rev-1"] {
+        let line = format!("GET /v1beta1/projects/local/locations/global/skills/{path}");
+        let reply = server.request(token, &line).send().await.unwrap();
+        assert_has(reply.headers()["skillreg-deprecation"].to_str().unwrap(), "Superseded");
+    }
+}

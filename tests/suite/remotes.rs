@@ -254,6 +254,23 @@ async fn a_copy_keeps_revisions_default_and_state_and_can_be_run_again() {
         };
         assert_eq!(facts(""), facts("--registry team"));
     }
+    sandbox.ok("publish rolled --activate --registry team");
+    assert_eq!(there.served("rolled").await.unwrap(), "rev-2", "a rerun keeps the rollback");
+    sandbox.ok("disable rolled --registry team");
+    assert_has(sandbox.ok("copy rolled --to team"), "was DISABLED at rev-2, is ACTIVE at rev-2");
+    for (name, command, state) in
+        [("stopped", "disable", State::Disabled), ("waiting", "show", State::Active)]
+    {
+        sandbox.skill(name, "One.");
+        sandbox.ok(&format!(
+            "publish {name} {}",
+            if command == "disable" { "--activate" } else { "" }
+        ));
+        sandbox.ok(&format!("{command} {name}"));
+        sandbox.ok(&format!("copy {name} --to team"));
+        sandbox.ok(&format!("publish {name} --activate --registry team"));
+        assert_eq!(there.get(name).await.state, state);
+    }
     there.change("rolled", Change::RollBack).await.unwrap();
     assert_eq!(there.served("rolled").await.unwrap(), "rev-1");
 
@@ -286,4 +303,23 @@ async fn the_screen_outlasts_the_server_and_keeps_what_was_typed() {
     assert_eq!(operator.get("notes").await.display_name.text, "notes by hand");
     operator.edit("notes", Edit::move_to(State::Disabled)).await.unwrap();
     assert_has(screen.tick().await, "not served");
+}
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_is_added_from_the_screen_once_it_accepts_the_token() {
+    let (fixture, sandbox) = (Fixture::new(Kind::Http).await, Sandbox::new());
+    let server = fixture.server();
+    fixture.client().await.serve("notes", "One.").await;
+    let token = server.token("reader@local", skillreg::model::Role::Viewer).await;
+    let mut terminal = crate::terminal::Terminal::start(&sandbox, "", "");
+    terminal.shows("gcp-skill-registry").press(&format!("cj\r{}\r", server.url));
+    terminal.shows("Your token").press("wrong").shows("*****").press("\r").shows("is not known");
+    assert_lacks(sandbox.ok("remote list"), &server.url);
+    terminal.press(&format!("\r\x15{token}\r")).shows("What notes does").shows("read-only");
+    terminal.press("u").shows("you may only read");
+    assert_has(
+        sandbox.ok(&format!("list --registry {}", server.address().replace(':', "-"))),
+        "notes",
+    );
 }

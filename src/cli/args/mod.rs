@@ -50,7 +50,7 @@ pub struct Global {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Refuse every change
+    /// Refuse every change to the registry
     #[arg(long, global = true)]
     pub read_only: bool,
     /// Use this address in place of Google's
@@ -270,7 +270,7 @@ pub struct Publish {
     /// Exempt the revision from the scan; that takes the admin role on the project
     #[arg(long)]
     pub allow_findings: bool,
-    /// Say what would happen, and change nothing
+    /// Say what would be created or revised, and change nothing. A token that only reads will do
     #[arg(long)]
     pub dry_run: bool,
 }

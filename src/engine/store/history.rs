@@ -111,5 +111,10 @@ pub async fn changes(
     let cut_at =
         rows.get(CHANGES_AT_ONCE as usize - 1).map(|row| row.try_get("sequence")).transpose()?;
     let skills = rows.iter().map(read).collect::<Result<_>>()?;
-    Ok(Changes { sequence: cut_at.unwrap_or(up_to), skills, more: cut_at.is_some(), reload: false })
+    Ok(Changes {
+        sequence: cut_at.unwrap_or(up_to),
+        skills,
+        more: cut_at.is_some(),
+        ..Changes::default()
+    })
 }

@@ -3,14 +3,14 @@ use std::collections::BTreeMap;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
-use super::filter::{Condition, facets};
+use super::filter::{Condition, facet_asked, facets};
 use super::{
     Key, SHARED, Write, from_json, page, parsed, parsed_if_set, rows_to_fetch, sized_record,
     to_json,
 };
 use crate::model::{
-    Digest, Etag, Filter, Order, Publisher, Result, RevisionId, Scope, Skill, SkillId, SortKey,
-    Summary, Tier,
+    Digest, Etag, Facet, Filter, Order, Publisher, Result, RevisionId, Scope, Skill, SkillId,
+    SortKey, Summary, Tier,
 };
 use crate::registry::{Page, Paging};
 
@@ -73,6 +73,11 @@ fn insert_facets(write: &mut Write<'_>, key: &Key, facets: BTreeMap<String, Stri
 pub fn delete(write: &mut Write<'_>, key: &Key) {
     write.add_for(key, "DELETE FROM skills WHERE scope = $1 AND id = $2");
     delete_facets(write, key);
+}
+
+pub async fn any_has(db: &mut AnyConnection, scope: &Scope, facet: &Facet) -> Result<bool> {
+    let query = sqlx::query("SELECT 1 FROM facets WHERE scope = $1 AND name = $2 LIMIT 1");
+    Ok(query.bind(scope.to_string()).bind(facet_asked(facet).0).fetch_optional(db).await?.is_some())
 }
 
 /// The first-party publishers that have skills, after `private`, which is always there.

@@ -35,6 +35,11 @@ impl Prompt {
             take: Rc::new(take),
         }
     }
+
+    pub fn masked(mut self) -> Self {
+        self.field.mask();
+        self
+    }
 }
 
 impl Modal for Prompt {

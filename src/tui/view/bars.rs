@@ -45,7 +45,7 @@ fn header(app: &App, width: usize) -> Line<'static> {
     let mut place = fit_middle(about.label.as_str(), width / 3);
     place.push_span(Span::styled(format!(" · {}", about.scope), theme::QUIET));
     place.spans.insert(0, Span::styled("skillreg  ", theme::HEADING));
-    if about.read_only {
+    if app.require_writable().is_err() {
         place.push_span(Span::styled("  read-only", theme::CAUTION));
     }
     // What does not fit gives way in this order: the breadcrumb, the other views' names, the place.
@@ -90,7 +90,7 @@ fn status(app: &App) -> Option<Span<'static>> {
     let is_new_here = app.view == View::Registry
         && app.catalogue.total() > 0
         && !app.catalogue.has_private_skills()
-        && !app.about.read_only;
+        && app.require_writable().is_ok();
     Some(match (&app.job, &app.trouble, &app.news) {
         (Some(Job { doing, total: 1, .. }), ..) => {
             Span::styled(format!("{spinner} {doing}…"), theme::HEADING)

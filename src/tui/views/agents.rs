@@ -68,8 +68,7 @@ impl App {
     }
 
     pub(in crate::tui) fn check_agents(&self, command: Command) -> Result<()> {
-        let writable =
-            || self.about.service.require(Feature::Agents).and(self.about.require_writable());
+        let writable = || self.about.service.require(Feature::Agents).and(self.require_writable());
         match command {
             Command::Upload => writable(),
             Command::Delete => writable().and(self.selected_agent().map(drop)),

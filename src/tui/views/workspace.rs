@@ -355,11 +355,11 @@ impl App {
     pub(in crate::tui) fn check_workspace(&self, command: Command) -> Result<()> {
         let selected = self.workspace.selected().map(|(local, _)| local);
         match command {
-            Command::Upload => self.about.require_writable().and(selected.map(drop)),
+            Command::Upload => self.require_writable().and(selected.map(drop)),
             Command::UploadChanged if self.changed_skills().is_empty() => {
                 Err(Error::refused("no valid skill here is unpublished or modified"))
             }
-            Command::UploadChanged => self.about.require_writable(),
+            Command::UploadChanged => self.require_writable(),
             Command::Install => self.served_namesake(selected?).map(drop),
             Command::Delete | Command::Upgrade if selected.clone()?.locked.is_none() => {
                 Err(Error::refused("no lockfile records this skill"))
