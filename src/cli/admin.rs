@@ -61,16 +61,23 @@ async fn verify(engine: &Engine, out: &Output) -> Done {
         (archives, "archive"),
         (faults.len(), "fault"),
     ];
+    let facts = json!({
+        "skills": skills, "revisions": revisions, "archives": archives, "faults": faults
+    });
     out.one(
-        || json!({ "skills": skills, "revisions": revisions, "archives": archives, "faults": faults }),
+        || facts,
         |sheet| {
-            faults.iter().for_each(|fault| sheet.push_hanging(Span::styled("fault: ", theme::BAD.bold()), fault.as_str()));
+            for fault in &faults {
+                sheet.push_hanging(Span::styled("fault: ", theme::BAD.bold()), fault.as_str());
+            }
             sheet.push(counts.map(|(found, noun)| count(found, noun)).join(", "));
         },
     )?;
     if faults.is_empty() {
         return Ok(());
     }
-    out.say(|sheet| findings::hint(sheet, "restore a sound backup into a new registry; a damaged archive is also mended by publishing its content under any new ID"));
+    let hint = "restore a sound backup into a new registry; \
+        a damaged archive is also mended by publishing its content under any new ID";
+    out.say(|sheet| findings::hint(sheet, hint));
     Err(Failure::Reported)
 }

@@ -63,7 +63,8 @@ pub async fn copy(
         }
         let outcome = result.as_ref().map_or("refused", |copied| copied.effect.as_str());
         let revisions = result.as_ref().map_or(0, |copied| copied.revisions_sent);
-        items.push(json!({ "id": id, "outcome": outcome, "revisions": revisions, "error": result.as_ref().err().map(Error::to_string) }));
+        let error = result.as_ref().err().map(Error::to_string);
+        items.push(json!({ "id": id, "outcome": outcome, "revisions": revisions, "error": error }));
         progress.inc(1);
         progress.suspend(|| {
             let sent = result.as_ref().map(particulars).unwrap_or_default();

@@ -55,13 +55,20 @@ fn as_json(comparison: &Comparison) -> Value {
             FileStatus::Removed(file) => ("removed", file),
             FileStatus::Changed { new, .. } => ("changed", new),
         };
-        let signed = |sign: &str, line: &Marked| line.iter().fold(sign.to_owned(), |text, (piece, _)| text + piece);
+        let signed = |sign: &str, line: &Marked| {
+            line.iter().fold(sign.to_owned(), |text, (piece, _)| text + piece)
+        };
         let lines = |stretch: &Stretch| match stretch {
             Stretch::Hunk(number) => vec![format!("@ line {number}")],
             Stretch::Same(text) => vec![format!(" {text}")],
-            Stretch::Changed { removed, added } => removed.iter().map(|it| signed("-", it)).chain(added.iter().map(|it| signed("+", it))).collect(),
+            Stretch::Changed { removed, added } => removed
+                .iter()
+                .map(|it| signed("-", it))
+                .chain(added.iter().map(|it| signed("+", it)))
+                .collect(),
         };
-        json::with(json::file(file), json!({ "status": status, "lines": diff.lines.as_ref().map(|all| all.iter().flat_map(lines).collect::<Value>()) }))
+        let lines = diff.lines.as_ref().map(|all| all.iter().flat_map(lines).collect::<Value>());
+        json::with(json::file(file), json!({ "status": status, "lines": lines }))
     });
     json!({
         "files": files.collect::<Value>(),

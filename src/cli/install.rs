@@ -24,7 +24,8 @@ fn site(global: bool) -> Result<Site> {
 }
 
 fn locked_json(locked: &Locked) -> Value {
-    json!({ "id": locked.id, "revision": locked.revision, "pinned": locked.pinned, "registry": locked.registry })
+    let Locked { id, revision, pinned, registry, .. } = locked;
+    json!({ "id": id, "revision": revision, "pinned": pinned, "registry": registry })
 }
 
 fn ended_json((asked, end): &Ended, site: &Site) -> Value {
@@ -99,7 +100,12 @@ async fn outdated(site: &Site, connection: Connection, out: &Output) -> Done {
     let all = install::outdated(site, &Sources::new(connection)).await?;
     let as_json = |it: &Lagging| {
         let error = it.latest.as_ref().err().map(|error| &error.message);
-        let facts = json!({ "name": it.name, "latest": it.latest.as_ref().ok(), "deprecation": it.deprecation, "error": error });
+        let facts = json!({
+            "name": it.name,
+            "latest": it.latest.as_ref().ok(),
+            "deprecation": it.deprecation,
+            "error": error,
+        });
         json::with(facts, locked_json(&it.locked))
     };
     if all.is_empty() && !out.json {

@@ -37,7 +37,12 @@ fn result(package: &Path, finding: &Finding) -> Value {
         "ruleId": finding.rule,
         "level": finding.severity(),
         "message": { "text": format!("{}{hint}", finding.message) },
-        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region.unwrap_or(json!({ "startLine": 1 })) } }],
+        "locations": [{
+            "physicalLocation": {
+                "artifactLocation": { "uri": uri },
+                "region": region.unwrap_or(json!({ "startLine": 1 })),
+            },
+        }],
     })
 }
 
@@ -45,7 +50,13 @@ pub fn log<'a>(findings: impl Iterator<Item = (&'a Path, &'a Finding)> + Clone) 
     let rules: BTreeSet<_> = findings.clone().map(|(_, finding)| finding.rule).collect();
     let rules: Value = rules
         .iter()
-        .map(|rule| json!({ "id": rule, "shortDescription": { "text": rule.when() }, "defaultConfiguration": { "level": rule.severity() } }))
+        .map(|rule| {
+            json!({
+                "id": rule,
+                "shortDescription": { "text": rule.when() },
+                "defaultConfiguration": { "level": rule.severity() },
+            })
+        })
         .collect();
     json!({
         "version": "2.1.0",

@@ -40,13 +40,18 @@ pub async fn serve(args: Serve, connection: Connection, out: &Output) -> Done {
     tracing_subscriber::registry().with(lines.with_filter(ours)).init();
 
     let (about, has_tokens) = (session.about(), engine.has_tokens().await?);
+    let scheme = if tls.is_some() { "https" } else { "http" };
     out.say(|sheet| {
-        sheet.push(format!("Serving {} on {}://{address}", about.label, if tls.is_some() { "https" } else { "http" }));
+        sheet.push(format!("Serving {} on {scheme}://{address}", about.label));
         if tls.is_none() && !address.ip().is_loopback() {
-            sheet.push("warning: tokens will cross the network unencrypted; add --tls-cert and --tls-key, or put a TLS proxy in front");
+            sheet.push(
+                "warning: tokens will cross the network unencrypted; \
+                 add --tls-cert and --tls-key, or put a TLS proxy in front",
+            );
         }
         if !has_tokens {
-            findings::hint(sheet, &format!("there is no token yet; make one with: skillreg token create admin --role admin{}", about.options()));
+            let command = format!("skillreg token create admin --role admin{}", about.options());
+            findings::hint(sheet, &format!("there is no token yet; make one with: {command}"));
         }
     });
     let settings = Settings {

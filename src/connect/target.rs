@@ -26,46 +26,40 @@ impl Target {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let url = |kind: &str| {
-            Url::parse(text)
-                .map_err(|cause| Error::invalid(format!("the {kind} URL is not valid: {cause}")))
-        };
         match text.split_once("://") {
             None if text == EMBEDDED => Ok(Self::Default),
-            None if Self::is_name(text) => Err(Error::invalid(format!("{text} is not a folder or a URL"))
-                .with_hint(format!("a folder has a `/` in it, as in ./{text}, and a server starts with https:// or http://"))),
-            None => Ok(Self::Embedded(Database::Folder(text.into()))),
-            Some(("postgres" | "postgresql", _)) => {
-                let hint = "percent-encode any `/`, `#`, `?` or `@` in the password";
-                let url = url("PostgreSQL").map_err(|error| error.with_hint(hint))?;
-                // Part of such a password would be taken for the host or the database, and shown.
-                if url.path().contains('@') || url.fragment().is_some() || url.query_pairs().any(|(key, _)| key.contains('@')) {
-                    return Err(Error::invalid("the PostgreSQL URL has an `@` or a `#` after its host").with_hint(hint));
-                }
-                Ok(Self::Embedded(Database::Postgres(text.to_owned())))
+            None if Self::is_name(text) => {
+                let hint = format!(
+                    "a folder has a `/` in it, as in ./{text}, \
+                     and a server starts with https:// or http://"
+                );
+                Err(Error::invalid(format!("{text} is not a folder or a URL")).with_hint(hint))
             }
-            Some(("http" | "https", _)) => match url("server's")? {
-                url if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() => {
-                    Err(Error::invalid("a server's URL cannot have a user, a password or a query")
-                        .with_hint("give the token in SKILLREG_TOKEN, or save it with `skillreg remote add`"))
-                }
-                url => Ok(Self::Server(url)),
-            },
+            None => Ok(Self::Embedded(Database::Folder(text.into()))),
+            Some(("postgres" | "postgresql", _)) => postgres(text).map(Self::Embedded),
+            Some(("http" | "https", _)) => Self::server(text).map(Self::Server),
             Some((scheme, rest)) => {
                 let service = GOOGLE.iter().find(|(name, _)| *name == scheme).ok_or_else(|| {
-                    Error::invalid(format!("there is no kind of registry that starts with {scheme}://"))
-                        .with_hint("use https://, http://, postgres://, agent-registry:// or skill-registry://")
-                })?;
+let message = format!("there is no kind of registry that starts with {scheme}://");
+let hint = "use https://, http://, postgres://, agent-registry:// or skill-registry://";
+Error::invalid(message).with_hint(hint)
+})?;
                 Ok(Self::Google(service.1, rest.trim_end_matches('/').parse()?))
             }
         }
     }
 
     pub fn server(text: &str) -> Result<Url> {
-        match text.contains("://").then(|| Self::parse(text)).transpose()? {
-            Some(Self::Server(url)) => Ok(url),
-            _ => Err(Error::invalid("a server's URL starts with https:// or http://")),
+        if !matches!(text.split_once("://"), Some(("http" | "https", _))) {
+            return Err(Error::invalid("a server's URL starts with https:// or http://"));
         }
+        let url = url_of("server's", text)?;
+        if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() {
+            let hint = "give the token in SKILLREG_TOKEN, or save it with `skillreg remote add`";
+            return Err(Error::invalid("a server's URL cannot have a user, a password or a query")
+                .with_hint(hint));
+        }
+        Ok(url)
     }
 
     pub fn database(&self) -> Result<Database> {
@@ -85,6 +79,26 @@ impl Target {
             other => other.to_string(),
         }
     }
+}
+
+fn url_of(kind: &str, text: &str) -> Result<Url> {
+    Url::parse(text)
+        .map_err(|cause| Error::invalid(format!("the {kind} URL is not valid: {cause}")))
+}
+
+fn postgres(text: &str) -> Result<Database> {
+    let hint = "percent-encode any `/`, `#`, `?` or `@` in the password";
+    let url = url_of("PostgreSQL", text).map_err(|error| error.with_hint(hint))?;
+    // Part of such a password would be taken for the host or the database, and shown.
+    if url.path().contains('@')
+        || url.fragment().is_some()
+        || url.query_pairs().any(|(key, _)| key.contains('@'))
+    {
+        return Err(
+            Error::invalid("the PostgreSQL URL has an `@` or a `#` after its host").with_hint(hint)
+        );
+    }
+    Ok(Database::Postgres(text.to_owned()))
 }
 
 /// As `--registry` takes it, but without any password.

@@ -103,7 +103,11 @@ async fn search(
     let paging = Paging::first(limit.unwrap_or(USUAL_RESULTS).clamp(1, MOST_RESULTS));
     let found = registry.search(&Query::intent(&query), &paging).await?;
     let describe = |skill: &Skill| {
-        let mut fields = json!({ "id": skill.id, "revision": skill.default_revision, "description": skill.description.text });
+        let mut fields = json!({
+            "id": skill.id,
+            "revision": skill.default_revision,
+            "description": skill.description.text,
+        });
         skill
             .deprecation_notice()
             .into_iter()

@@ -11,10 +11,10 @@ spelled! {
         NotFound = "NOT_FOUND",
         AlreadyExists = "ALREADY_EXISTS",
         /// There is no token, or it is not valid.
-Unauthenticated = "UNAUTHENTICATED",
-PermissionDenied = "PERMISSION_DENIED",
-/// Too much at once. Nothing was done, and later it may work.
-ResourceExhausted = "RESOURCE_EXHAUSTED",
+        Unauthenticated = "UNAUTHENTICATED",
+        PermissionDenied = "PERMISSION_DENIED",
+        /// Too much at once. Nothing was done, and later it may work.
+        ResourceExhausted = "RESOURCE_EXHAUSTED",
         /// The lifecycle does not allow this now.
         FailedPrecondition = "FAILED_PRECONDITION",
         /// Someone else changed the skill first.

@@ -28,13 +28,13 @@ spelled! {
 }
 
 spelled! {
-SortKey {
-/// Private skills first.
-Name = "name",
-DisplayName = "displayName",
-Created = "createTime",
-Updated = "updateTime",
-}
+    SortKey {
+        /// Private skills first.
+        Name = "name",
+        DisplayName = "displayName",
+        Created = "createTime",
+        Updated = "updateTime",
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,9 +7,9 @@ spelled! {
     /// What an operation was asked to do.
     Verb {
         /// Make the skill or add a revision, whichever is needed.
-Upload = "upload",
-Create = "create",
-Revise = "revise",
+        Upload = "upload",
+        Create = "create",
+        Revise = "revise",
         Update = "update",
         RollBack = "rollback",
         DeleteRevision = "delete-revision",
@@ -39,7 +39,7 @@ spelled! {
         RolledBack = "rolled-back",
         RevisionDeleted = "revision-deleted",
         Deleted = "deleted",
-AccessChanged = "access-changed",
+        AccessChanged = "access-changed",
         Unchanged = "unchanged",
     }
 }

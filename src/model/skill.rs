@@ -73,13 +73,13 @@ pub struct Caption {
 }
 
 spelled! {
-/// Whether the scan's errors keep a revision from being served, from the strictest down.
-ScanPolicy {
-Blocking = "ENABLED_BLOCKING",
-NonBlocking = "ENABLED_NONBLOCKING",
-/// Revisions are scanned all the same, since that costs next to nothing.
-Disabled = "DISABLED",
-}
+    /// Whether the scan's errors keep a revision from being served, from the strictest down.
+    ScanPolicy {
+        Blocking = "ENABLED_BLOCKING",
+        NonBlocking = "ENABLED_NONBLOCKING",
+        /// Revisions are scanned all the same, since that costs next to nothing.
+        Disabled = "DISABLED",
+    }
 }
 
 /// The stable thing that consumers find and resolve. Its content is in its revisions.

@@ -49,10 +49,12 @@ impl Index {
             units += c.len_utf16();
             units <= MAX_DESCRIPTION
         };
+        let description: String =
+            notice.chars().chain(skill.description.text.chars()).take_while(fits).collect();
         let entry = json!({
             "name": name,
             "type": "archive",
-            "description": notice.chars().chain(skill.description.text.chars()).take_while(fits).collect::<String>(),
+            "description": description,
             "url": format!("{}/{revision}.zip", skill.id),
             "digest": format!("sha256:{sha256}"),
         });

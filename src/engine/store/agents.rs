@@ -41,7 +41,8 @@ pub fn put(
 ) -> Result<()> {
     let statement = write.add(match agent {
         Some(_) => {
-            "INSERT INTO agents (scope, id, record) VALUES ($1, $2, $3) ON CONFLICT (scope, id) DO UPDATE SET record = $3"
+            "INSERT INTO agents (scope, id, record) VALUES ($1, $2, $3)
+             ON CONFLICT (scope, id) DO UPDATE SET record = $3"
         }
         None => "DELETE FROM agents WHERE scope = $1 AND id = $2",
     });
@@ -58,13 +59,15 @@ pub fn record_operation(
     operation: &AgentOperation,
     request: Option<&RequestId>,
 ) -> Result<()> {
-    write.add("INSERT INTO agent_operations (scope, id, request_id, end_time, record) VALUES ($1, $2, $3, $4, $5)")
+    let sql = "INSERT INTO agent_operations (scope, id, request_id, end_time, record)
+        VALUES ($1, $2, $3, $4, $5)";
+    write
+        .add(sql)
         .bind(scope.to_string())
         .bind(operation.id.as_str())
         .bind(request.map_or(operation.id.as_str(), RequestId::as_str))
         .bind(operation.time.as_microsecond())
-        .bind(to_json(operation)?)
-        ;
+        .bind(to_json(operation)?);
     Ok(())
 }
 

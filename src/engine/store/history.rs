@@ -14,16 +14,21 @@ const CHANGES_AT_ONCE: i64 = 2000;
 
 pub fn append(write: &mut Write<'_>, scope: &str, entry: &HistoryEntry) -> Result<()> {
     let (kind, subject) = entry.subject.parts();
-    write.add("INSERT INTO history (scope, kind, subject, sequence, revision, time, actor, effect, fields_before, fields_after)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-).bind(scope).bind(kind).bind(subject).bind(entry.sequence)
-    .bind(entry.revision.as_ref().map(RevisionId::as_str))
-    .bind(entry.time.as_microsecond())
-    .bind(entry.actor.as_str())
-    .bind(entry.effect.as_str())
-    .bind(to_json(&entry.before)?)
-    .bind(to_json(&entry.after)?)
-    ;
+    let sql = "INSERT INTO history
+        (scope, kind, subject, sequence, revision, time, actor, effect, fields_before, fields_after)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+    write
+        .add(sql)
+        .bind(scope)
+        .bind(kind)
+        .bind(subject)
+        .bind(entry.sequence)
+        .bind(entry.revision.as_ref().map(RevisionId::as_str))
+        .bind(entry.time.as_microsecond())
+        .bind(entry.actor.as_str())
+        .bind(entry.effect.as_str())
+        .bind(to_json(&entry.before)?)
+        .bind(to_json(&entry.after)?);
     Ok(())
 }
 

@@ -23,14 +23,15 @@ const POSTGRES_TYPES: [(&str, &str); 3] =
     [("{KEY}", "TEXT COLLATE \"C\""), ("{BYTES}", "BYTEA"), ("{SEQUENCE}", "BIGINT")];
 
 pub const SQLITE_FILE: &str = "registry.db";
-const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FULL; 
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FULL;
     PRAGMA cache_size = -512; PRAGMA cache_spill = 2000;
     PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432";
 /// With the first, deleted archives give their space back.
 const SQLITE_LAYOUT: &str = "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL";
 /// A server that is cut off in the middle of a write must not hold up the others for ever.
 const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '60s';
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'";
 
 /// Where an embedded registry keeps its data.
 #[derive(Clone, PartialEq)]

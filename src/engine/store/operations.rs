@@ -27,20 +27,21 @@ pub fn insert(
     request_id: Option<&RequestId>,
 ) -> Result<()> {
     let sequence = write.sequence;
-    write.add("INSERT INTO operations (sequence, scope, id, request_id, verb, skill, actor, create_time, end_time, result)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-    )
-    .bind(sequence)
-    .bind(scope.to_string())
-    .bind(operation.id.as_str())
-    .bind(request_id.map(RequestId::as_str))
-    .bind(operation.verb.as_str())
-    .bind(operation.skill.as_str())
-    .bind(operation.actor.as_str())
-    .bind(operation.create_time.as_microsecond())
-    .bind(operation.end_time.map(Timestamp::as_microsecond))
-    .bind(operation.result.as_ref().map(to_json).transpose()?)
-    ;
+    let sql = "INSERT INTO operations
+        (sequence, scope, id, request_id, verb, skill, actor, create_time, end_time, result)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+    write
+        .add(sql)
+        .bind(sequence)
+        .bind(scope.to_string())
+        .bind(operation.id.as_str())
+        .bind(request_id.map(RequestId::as_str))
+        .bind(operation.verb.as_str())
+        .bind(operation.skill.as_str())
+        .bind(operation.actor.as_str())
+        .bind(operation.create_time.as_microsecond())
+        .bind(operation.end_time.map(Timestamp::as_microsecond))
+        .bind(operation.result.as_ref().map(to_json).transpose()?);
     Ok(())
 }
 
@@ -98,11 +99,10 @@ fn operation(row: &AnyRow) -> Result<Operation> {
 }
 
 pub fn park(write: &mut Write<'_>, pending: &Pending, lease_end: Timestamp) -> Result<()> {
+    let sql = "INSERT INTO pending_uploads (operation, lease_end, attempts, request, archive)
+        VALUES ($1, $2, 1, $3, $4)";
     write
-        .add(
-            "INSERT INTO pending_uploads (operation, lease_end, attempts, request, archive)
-         VALUES ($1, $2, 1, $3, $4)",
-        )
+        .add(sql)
         .bind(pending.operation.id.as_str())
         .bind(lease_end.as_microsecond())
         .bind(to_json(&(&pending.scope, &pending.author, &pending.upload, pending.if_match))?)
@@ -130,7 +130,9 @@ pub async fn claim(
     );
     let query = query.bind(id.as_str()).bind(now.as_microsecond());
     let Some(row) = query.fetch_optional(write.before()).await? else { return Ok(None) };
-    write.add("UPDATE pending_uploads SET lease_end = $2, attempts = attempts + 1 WHERE operation = $1").bind(id.as_str()).bind(lease_end.as_microsecond());
+    let renew =
+        "UPDATE pending_uploads SET lease_end = $2, attempts = attempts + 1 WHERE operation = $1";
+    write.add(renew).bind(id.as_str()).bind(lease_end.as_microsecond());
     let (scope, author, mut upload, if_match): (Scope, _, Upload, _) = from_json(&row, "request")?;
     upload.archive = row.try_get::<Vec<u8>, _>("archive")?.into();
     let operation = get(write.before(), &scope, id)
@@ -162,7 +164,8 @@ pub async fn delete(db: &mut AnyConnection, id: &OperationId) -> Result<()> {
 
 pub async fn any_ended_before(db: &mut AnyConnection, time: Timestamp) -> Result<bool> {
     let query = sqlx::query(
-        "SELECT 1 WHERE (SELECT end_time FROM operations WHERE end_time IS NOT NULL ORDER BY sequence LIMIT 1) < $1
+        "SELECT 1 WHERE (SELECT end_time FROM operations
+                         WHERE end_time IS NOT NULL ORDER BY sequence LIMIT 1) < $1
          OR (SELECT MIN(end_time) FROM agent_operations) < $1",
     );
     Ok(query.bind(time.as_microsecond()).fetch_optional(db).await?.is_some())

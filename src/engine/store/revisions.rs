@@ -118,7 +118,8 @@ pub fn delete(write: &mut Write<'_>, key: &Key, only: Option<&RevisionId>) {
 /// One that is there already is mended, if it is damaged.
 pub fn put_archive(write: &mut Write<'_>, sha256: &Digest, bytes: &[u8]) {
     let sql = "INSERT INTO archives (sha256, bytes) VALUES ($1, $2)
-         ON CONFLICT (sha256) DO UPDATE SET bytes = excluded.bytes WHERE archives.bytes <> excluded.bytes";
+         ON CONFLICT (sha256) DO UPDATE SET bytes = excluded.bytes
+         WHERE archives.bytes <> excluded.bytes";
     write.add(sql).bind(sha256.as_str()).bind(bytes);
 }
 
@@ -136,7 +137,8 @@ pub async fn with_default(
 ) -> Result<Option<((Skill, usize), (Revision, usize), Bytes)>> {
     let query = key.query(
         "SELECT skills.record AS skill, revisions.record, bytes FROM skills
-         JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id AND revisions.id = default_revision
+         JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id
+             AND revisions.id = default_revision
          JOIN archives ON archives.sha256 = revisions.sha256
          WHERE skills.scope = $1 AND skills.id = $2 AND length(bytes) < $3",
     );

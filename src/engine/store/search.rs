@@ -29,7 +29,8 @@ pub async fn with_archive(
 ) -> Result<Option<(Skill, Option<Bytes>)>> {
     let query = key.query(
         "SELECT skills.record, bytes FROM skills
-         LEFT JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id AND revisions.id = default_revision
+         LEFT JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id
+             AND revisions.id = default_revision
          LEFT JOIN archives ON archives.sha256 = revisions.sha256
          WHERE skills.scope = $1 AND skills.id = $2",
     );
@@ -42,9 +43,9 @@ pub async fn with_archive(
 
 pub fn put_vector(write: &mut Write<'_>, text_hash: u64, vector: &[u8]) {
     let sequence = write.sequence;
-    write.add(
-        "INSERT INTO vectors (text_hash, sequence, vector) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-    ).bind(text_hash as i64).bind(sequence).bind(vector);
+    let sql = "INSERT INTO vectors (text_hash, sequence, vector) VALUES ($1, $2, $3)
+        ON CONFLICT DO NOTHING";
+    write.add(sql).bind(text_hash as i64).bind(sequence).bind(vector);
 }
 
 /// The vectors that were stored after one sequence number and up to another.

@@ -27,21 +27,22 @@ pub async fn get_sized(db: &mut AnyConnection, key: &Key) -> Result<Option<(Skil
 /// `stored` is the skill as the database has it now.
 pub fn put(write: &mut Write<'_>, key: &Key, skill: &Skill, stored: Option<&Skill>) -> Result<()> {
     let summary = skill.summary();
-    write.add_for(key, "INSERT INTO skills (scope, id, publisher, state, default_revision, previous_default, etag,
-                             create_time, update_time, display_name, record)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-         ON CONFLICT (scope, id) DO UPDATE SET state = $4, default_revision = $5,
-             previous_default = $6, etag = $7, update_time = $9, display_name = $10, record = $11",
-    )
-    .bind(summary.publisher.as_str())
-    .bind(summary.state.as_str())
-    .bind(summary.default_revision.as_ref().map(RevisionId::as_str))
-    .bind(summary.previous_default.as_ref().map(RevisionId::as_str))
-    .bind(summary.etag.0)
-    .bind(skill.create_time.as_microsecond())
-    .bind(skill.update_time.as_microsecond())
-    .bind(skill.display_name.text.to_lowercase().replace('\0', ""))
-    .bind(to_json(skill)?);
+    let sql = "INSERT INTO skills (scope, id, publisher, state, default_revision, previous_default,
+            etag, create_time, update_time, display_name, record)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+        ON CONFLICT (scope, id) DO UPDATE SET state = $4, default_revision = $5,
+            previous_default = $6, etag = $7, update_time = $9, display_name = $10, record = $11";
+    write
+        .add_for(key, sql)
+        .bind(summary.publisher.as_str())
+        .bind(summary.state.as_str())
+        .bind(summary.default_revision.as_ref().map(RevisionId::as_str))
+        .bind(summary.previous_default.as_ref().map(RevisionId::as_str))
+        .bind(summary.etag.0)
+        .bind(skill.create_time.as_microsecond())
+        .bind(skill.update_time.as_microsecond())
+        .bind(skill.display_name.text.to_lowercase().replace('\0', ""))
+        .bind(to_json(skill)?);
     let (old, new) = (stored.map(facets).unwrap_or_default(), facets(skill));
     if old != new && !old.is_empty() {
         delete_facets(write, key);

@@ -13,11 +13,14 @@ const MAX_FAULTS: usize = 1000;
 /// Each query gives a sentence for each fault that it finds.
 const CHECKS: [&str; 7] = [
     "SELECT scope || ' ' || skill || '@' || id || ' has lost its archive' FROM revisions
-     WHERE record IS NOT NULL AND NOT EXISTS (SELECT 1 FROM archives WHERE archives.sha256 = revisions.sha256)",
-    "SELECT scope || ' ' || skill || '@' || id || ' belongs to no skill' FROM revisions WHERE record IS NOT NULL
+     WHERE record IS NOT NULL
+     AND NOT EXISTS (SELECT 1 FROM archives WHERE archives.sha256 = revisions.sha256)",
+    "SELECT scope || ' ' || skill || '@' || id || ' belongs to no skill' FROM revisions
+     WHERE record IS NOT NULL
      AND NOT EXISTS (SELECT 1 FROM skills WHERE skills.scope = revisions.scope AND skills.id = skill)",
     "SELECT scope || ' ' || id || ' has lost its default revision' FROM skills
-     WHERE default_revision IS NOT NULL AND NOT EXISTS (SELECT 1 FROM revisions WHERE revisions.scope = skills.scope
+     WHERE default_revision IS NOT NULL AND NOT EXISTS (SELECT 1 FROM revisions
+     WHERE revisions.scope = skills.scope
      AND skill = skills.id AND revisions.id = default_revision AND revisions.record IS NOT NULL)",
     "SELECT scope || ' ' || id || ' has a last change that is not in the history' FROM skills
      WHERE NOT EXISTS (SELECT 1 FROM history WHERE sequence = etag AND subject = id)",
@@ -25,7 +28,8 @@ const CHECKS: [&str; 7] = [
      WHERE NOT EXISTS (SELECT 1 FROM revisions WHERE revisions.sha256 = archives.sha256)",
     "SELECT 'the operation ' || id || ' can never end' FROM operations
      WHERE end_time IS NULL AND NOT EXISTS (SELECT 1 FROM pending_uploads WHERE operation = id)",
-    "SELECT 'the history runs ahead of its counter' FROM registry WHERE sequence < (SELECT MAX(sequence) FROM history)",
+    "SELECT 'the history runs ahead of its counter' FROM registry
+     WHERE sequence < (SELECT MAX(sequence) FROM history)",
 ];
 
 #[derive(Debug, Default)]
@@ -96,17 +100,22 @@ impl Store {
         let mut snapshot = self.snapshot().await?;
         let mut it = Verifier { db: snapshot.db(), faults: Vec::new(), progress };
         if self.is_sqlite {
-            it.each("SELECT 'SQLite says: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'", |_| Ok(Some(""))).await?;
+            let own = "SELECT 'SQLite says: ' || integrity_check FROM pragma_integrity_check
+                WHERE integrity_check <> 'ok'";
+            it.each(own, |_| Ok(Some(""))).await?;
         }
         for sql in CHECKS {
             it.each(sql, |_| Ok(Some(""))).await?;
         }
         let skills =
             it.each("SELECT scope || ' ' || id, skills.* FROM skills", check_skill).await?;
-        let revisions = "SELECT scope || ' ' || skill || '@' || id, sha256, record FROM revisions WHERE record IS NOT NULL";
+        let revisions = "SELECT scope || ' ' || skill || '@' || id, sha256, record FROM revisions
+            WHERE record IS NOT NULL";
         let revisions = it.each(revisions, check_revision).await?;
-        let select = "SELECT 'the archive of ' || COALESCE((SELECT MIN(scope || ' ' || skill || '@' || id) FROM revisions
-                        WHERE revisions.sha256 = archives.sha256), sha256), sha256, bytes FROM archives";
+        let select = "SELECT 'the archive of ' || COALESCE(
+                (SELECT MIN(scope || ' ' || skill || '@' || id) FROM revisions
+                 WHERE revisions.sha256 = archives.sha256),
+                sha256), sha256, bytes FROM archives";
         let mut archives = 0;
         for portion in tables::portions_of_archives(it.db).await? {
             archives +=

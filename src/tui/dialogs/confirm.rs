@@ -118,7 +118,8 @@ impl Modal for Confirm {
             }
             (Command::Enter, Answer::Name(field, name)) => {
                 let typed = field.text();
-                let is_full_id = matches!(&self.targets.skills[..], [skill] if skill.id.as_str() == typed.trim());
+                let is_full_id =
+                    matches!(&self.targets.skills[..], [it] if it.id.as_str() == typed.trim());
                 if typed.trim() == name || is_full_id {
                     return self.go_ahead(None);
                 }

@@ -50,7 +50,8 @@ impl Sources {
     pub(super) fn explain(error: Error, locked: &Locked) -> Error {
         match error.code {
             Code::Unauthenticated => error.with_hint(format!(
-                "a server that a lockfile names gets only the token of a saved remote; if you trust it, run: skillreg remote add NAME {} --token -",
+                "a server that a lockfile names gets only the token of a saved remote; \
+                 if you trust it, run: skillreg remote add NAME {} --token -",
                 shlex::try_quote(&locked.registry).unwrap_or_default()
             )),
             _ => error,
