@@ -66,16 +66,25 @@ impl Connection {
     }
 
     /// Opens a server, and once it has let the caller in, saves it under the name of its host.
+    /// One that is saved so already gets the new token, and keeps its settings.
     pub async fn add_server(&self, url: &str, token: Option<Secret>) -> Result<SharedRegistry> {
-        let url = Target::server(url)?;
-        let name = url.authority().replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        let trial = Self { token, ..self.redirected(url.as_str())? };
-        trial.open().await?.changes(None).await?;
-        let (target, remote, _) = trial.resolve()?;
-        let (name, remote) =
-            (name.trim_matches('-'), Remote { target: target.to_string(), ..remote });
-        Remotes::change(|all| all.add(name, remote))?;
-        self.redirected(name)?.open().await
+        let (url, mut all) = (Target::server(url)?, Remotes::load()?);
+        let name = all.name_for(&url);
+        let (project, location) = (self.project.clone(), self.location.clone());
+        let new = Remote {
+            target: Target::Server(url).to_string(),
+            project,
+            location,
+            ..Remote::default()
+        };
+        let saved = all.remotes.get(&name).cloned().unwrap_or(new);
+        let remote = Remote { token: token.or(saved.token), ..saved };
+        all.add(&name, remote.clone())?;
+        let trial =
+            Self { target: Some(name.clone()), read_only: self.read_only, ..Self::default() };
+        let registry = trial.open_among(&all).await?;
+        registry.changes(None).await?;
+        Remotes::change(|all| all.add(&name, remote)).map(|()| registry)
     }
 
     /// Whether a registry was named, by the option or the variable.
@@ -86,8 +95,7 @@ impl Connection {
     /// For a registry that a lockfile in `base` names. Such a file is anyone's, so it sends no
     /// credentials to a host that the user has not tied them to, and makes no registry on disk.
     pub fn recorded(&self, address: &str, scope: &Scope, base: &Path) -> Result<Self> {
-        let is_it = |target: &str| Target::parse(target).is_ok_and(|it| it.to_string() == address);
-        let saved = Remotes::load()?.remotes.into_iter().find(|(_, remote)| is_it(&remote.target));
+        let saved = Remotes::load()?.remotes.into_iter().find(|(_, remote)| remote.is_at(address));
         let connection = match (Target::parse(address)?, saved) {
             (Target::Embedded(Database::Folder(folder)), _) => match base.join(folder) {
                 folder if Database::is_in(&folder) && !has_links(&folder) => {
@@ -108,9 +116,9 @@ impl Connection {
     }
 
     /// The options as a remote would save them, under any that are saved for the target.
-    fn resolve(&self) -> Result<(Target, Remote, About)> {
+    fn resolve(&self, all: &Remotes) -> Result<(Target, Remote, About)> {
         let given = self.target.as_deref().filter(|target| !target.is_empty());
-        let (name, saved) = Remotes::load()?.find(given)?;
+        let (name, saved) = all.find(given)?;
         let target = Target::parse(&saved.target)?;
         let remote = Remote {
             // A named remote's own token is surely meant for it, and the variable may not be.
@@ -147,11 +155,15 @@ impl Connection {
     }
 
     pub fn about(&self) -> Result<About> {
-        self.resolve().map(|(.., about)| about)
+        self.resolve(&Remotes::load()?).map(|(.., about)| about)
     }
 
     pub async fn open(&self) -> Result<SharedRegistry> {
-        let (target, remote, about) = self.resolve()?;
+        self.open_among(&Remotes::load()?).await
+    }
+
+    async fn open_among(&self, all: &Remotes) -> Result<SharedRegistry> {
+        let (target, remote, about) = self.resolve(all)?;
         let (url, credentials) = match target {
             Target::Default | Target::Embedded(_) => {
                 return Ok(Arc::new(self.embedded(Options::default()).await?.1));
@@ -177,7 +189,7 @@ impl Connection {
 
     /// Refuses a folder with no registry in it, for work where a new, empty one would mislead.
     pub fn require_existing(&self) -> Result<()> {
-        match self.resolve()?.0 {
+        match self.resolve(&Remotes::load()?)?.0 {
             Target::Embedded(Database::Folder(folder)) if !Database::is_in(&folder) => {
                 Err(Error::not_found(format!("there is no registry in {}", folder.display())))
             }
@@ -187,7 +199,7 @@ impl Connection {
 
     /// The engine itself, with its operator's session, for work that needs the data.
     pub async fn embedded(&self, options: Options) -> Result<(Engine, Session)> {
-        let (target, _, about) = self.resolve()?;
+        let (target, _, about) = self.resolve(&Remotes::load()?)?;
         if self.read_only {
             self.require_existing()?;
         }

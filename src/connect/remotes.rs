@@ -27,6 +27,12 @@ pub struct Remote {
     pub ca_cert: Option<PathBuf>,
 }
 
+impl Remote {
+    pub(super) fn is_at(&self, address: &str) -> bool {
+        Target::parse(&self.target).is_ok_and(|it| it.to_string() == address)
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Remotes {
@@ -79,6 +85,21 @@ impl Remotes {
         let ca_cert = remote.ca_cert.map(crate::files::absolute).transpose()?;
         self.remotes.insert(name.to_owned(), Remote { ca_cert, ..remote });
         Ok(())
+    }
+
+    /// The host's name, with a number if another target has that.
+    pub(super) fn name_for(&self, server: &Url) -> String {
+        let host =
+            server.authority().replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+        let (host, address) = (host.trim_matches('-'), Target::Server(server.clone()).to_string());
+        let mut name = host.to_owned();
+        for number in 2.. {
+            if self.remotes.get(&name).is_none_or(|it| it.is_at(&address)) {
+                break;
+            }
+            name = format!("{host}-{number}");
+        }
+        name
     }
 
     pub fn get(&self, name: &str) -> Result<&Remote> {

@@ -39,12 +39,14 @@ impl Target {
             Some(("postgres" | "postgresql", _)) => postgres(text).map(Self::Embedded),
             Some(("http" | "https", _)) => Self::server(text).map(Self::Server),
             Some((scheme, rest)) => {
-                let service = GOOGLE.iter().find(|(name, _)| *name == scheme).ok_or_else(|| {
-let message = format!("there is no kind of registry that starts with {scheme}://");
-let hint = "use https://, http://, postgres://, agent-registry:// or skill-registry://";
-Error::invalid(message).with_hint(hint)
-})?;
-                Ok(Self::Google(service.1, rest.trim_end_matches('/').parse()?))
+                let Some((_, service)) = GOOGLE.iter().find(|(name, _)| *name == scheme) else {
+                    let message =
+                        format!("there is no kind of registry that starts with {scheme}://");
+                    let hint = "use https://, http://, postgres://, agent-registry:// \
+                        or skill-registry://";
+                    return Err(Error::invalid(message).with_hint(hint));
+                };
+                Ok(Self::Google(*service, rest.trim_end_matches('/').parse()?))
             }
         }
     }

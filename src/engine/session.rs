@@ -10,8 +10,8 @@ use super::change::no_revision;
 use super::rights::{Caller, Rights};
 use super::store::{Key, history, operations, revisions, skills};
 use crate::model::{
-    Code, Digest, Error, Facet, Filter, HistoryEntry, Operation, OperationId, Publisher, Result,
-    Revision, RevisionId, Role, ScanPolicy, Skill, SkillId, Summary, lifecycle,
+    Code, Digest, Error, Filter, HistoryEntry, Operation, OperationId, Publisher, Result, Revision,
+    RevisionId, Role, ScanPolicy, Skill, SkillId, Summary, lifecycle,
 };
 use crate::registry::{
     About, Access, Agents, Change, Changes, Download, Found, OnFindings, Page, Paging, Purpose,
@@ -128,16 +128,16 @@ impl Call<'_> {
     /// `filter`, narrowed to what the caller may get. One who may get nothing here is refused.
     pub async fn narrow(&self, filter: &Filter) -> Result<Filter> {
         let Some(sight) = self.rights.sight() else { return Ok(filter.clone()) };
-        if !self.rights.reads_served && !self.has_grant().await? {
+        if !self.rights.reads_served && self.best_grant().await?.is_none() {
             return Err(self.rights.refusal(Role::Viewer));
         }
         Ok(Filter::All(vec![sight, filter.clone()]))
     }
 
-    /// Whether the policy of any skill here names the caller.
-    async fn has_grant(&self) -> Result<bool> {
-        let Some(grant) = self.rights.principal().map(Facet::Grant) else { return Ok(false) };
-        skills::any_has(&mut *self.session.db().await?, &self.session.about.scope, &grant).await
+    async fn best_grant(&self) -> Result<Option<Role>> {
+        let Some(principal) = self.rights.principal() else { return Ok(None) };
+        skills::best_grant(&mut *self.session.db().await?, &self.session.about.scope, principal)
+            .await
     }
 }
 
@@ -223,14 +223,11 @@ impl Registry for Session {
         let call = self.call().await?;
         self.about.permit(&request.change)?;
         let scanning = request.change.edit().and_then(|edit| edit.scanning);
-        // Most changes are allowed whatever the skill is like, and need not wait to read it.
-        let skill = match request.skill.is_private()
-            && scanning.is_none()
-            && call.rights.holds(Role::User, None)
-        {
-            true => None,
-            false => call.view.skill(&self.key(&request.skill)).await?,
-        };
+        // The skill is read only if it can make a difference to what the caller may do.
+        let matters = !request.skill.is_private()
+            || scanning.is_some()
+            || !call.rights.holds(Role::User, None);
+        let skill = if matters { call.view.skill(&self.key(&request.skill)).await? } else { None };
         call.rights.require(Role::User, skill.as_deref())?;
         match &request.change {
             Change::Upload(upload) => {
@@ -305,8 +302,9 @@ impl Registry for Session {
         let call = self.call().await?;
         call.narrow(&Filter::default()).await?;
         let sequence = call.view.moment.sequence;
-        let only_reads = self.about.read_only
-            || !(call.rights.holds(Role::User, None) || call.has_grant().await?);
+        let may_write =
+            call.rights.holds(Role::User, None) || call.best_grant().await? >= Some(Role::User);
+        let only_reads = self.about.read_only || !may_write;
         let quiet = Changes { sequence, only_reads, ..Changes::default() };
         let after = match after {
             Some(after) if after < sequence => after,

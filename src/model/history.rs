@@ -91,8 +91,17 @@ pub(crate) fn differences(before: &Fields, after: &Fields) -> (Fields, Fields) {
 impl HistoryEntry {
     /// The `before` and `after` of a change from one form of a skill to another.
     pub fn compare(before: Option<&Skill>, after: Option<&Skill>) -> (Fields, Fields) {
-        let [before, after] = [before, after].map(|it| it.map(decided_fields).unwrap_or_default());
-        differences(&before, &after)
+        let compared = |fields: fn(&Skill) -> Fields| {
+            let [before, after] = [before, after].map(|it| it.map(fields).unwrap_or_default());
+            differences(&before, &after)
+        };
+        match compared(decided_fields) {
+            // A hold follows from other changes, and is news only if it is set by itself.
+            (old, new) if old == new => {
+                compared(|it| [("held".into(), it.held.to_string())].into())
+            }
+            changes => changes,
+        }
     }
 
     /// The same, for a change of policy.

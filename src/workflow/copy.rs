@@ -231,8 +231,8 @@ impl Copy<'_> {
         }
         steps.push(Edit::move_to(skill.state));
         // A rerun of CI there must respect the same decisions as here.
-        let held = Some(skill.held)
-            .filter(|held| (*held || is_new) && self.to.about().service.has(Feature::RollBack));
+        let is_held = skill.held || self.there.as_ref().is_some_and(|there| there.held);
+        let held = self.to.about().service.has(Feature::RollBack).then_some(is_held);
         for step in steps.into_iter().map(|step| Edit { held, ..step }) {
             if self.there.as_ref().is_some_and(|there| self.is_needed(&step, there)) {
                 self.apply(Change::Edit(step)).await?;

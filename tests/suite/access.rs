@@ -271,3 +271,18 @@ async fn a_disable_by_another_process_holds_on_the_very_next_request() {
         .flat_map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default());
     assert_lacks(String::from_utf8_lossy(&stored.collect::<Vec<u8>>()), token.trim());
 }
+
+#[tokio::test]
+async fn a_caller_is_told_whether_they_can_change_anything() {
+    let fixture = Fixture::new(Kind::Http).await;
+    let (server, owner) = (fixture.server(), fixture.client().await);
+    owner.serve("notes", "One.").await;
+    assert!(!owner.changes(None).await.unwrap().only_reads);
+    let guest = server.client(&server.token("guest@other", Role::Admin).await);
+    for (role, only_reads) in [(Role::Viewer, true), (Role::User, false)] {
+        let mut policy = owner.access().unwrap().policy(&id("notes")).await.unwrap();
+        policy.grants.0.insert((role, Member::user("guest@other")));
+        owner.access().unwrap().set_policy(&id("notes"), policy).await.unwrap();
+        assert_eq!(guest.changes(None).await.unwrap().only_reads, only_reads);
+    }
+}

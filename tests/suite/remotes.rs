@@ -271,6 +271,13 @@ async fn a_copy_keeps_revisions_default_and_state_and_can_be_run_again() {
         sandbox.ok(&format!("publish {name} --activate --registry team"));
         assert_eq!(there.get(name).await.state, state);
     }
+    for (body, option) in [("Two.", "--activate"), ("Three.", "")] {
+        sandbox.skill("waiting", body);
+        sandbox.ok(&format!("publish waiting {option}"));
+    }
+    sandbox.ok("copy waiting --to team");
+    assert_has(sandbox.ok("publish waiting --activate --registry team"), "rev-3  ACTIVE, served");
+    assert_has(sandbox.ok("history stopped --registry team"), "held");
     there.change("rolled", Change::RollBack).await.unwrap();
     assert_eq!(there.served("rolled").await.unwrap(), "rev-1");
 
@@ -312,14 +319,17 @@ async fn a_server_is_added_from_the_screen_once_it_accepts_the_token() {
     let server = fixture.server();
     fixture.client().await.serve("notes", "One.").await;
     let token = server.token("reader@local", skillreg::model::Role::Viewer).await;
-    let mut terminal = crate::terminal::Terminal::start(&sandbox, "", "");
-    terminal.shows("gcp-skill-registry").press(&format!("cj\r{}\r", server.url));
+    let host = server.address().replace(':', "-");
+    sandbox.ok(&format!("remote add {host} ./elsewhere"));
+    let mut terminal = crate::terminal::Terminal::start(&sandbox, "--allow-http", "");
+    terminal.shows("gcp-skill-registry").press(&format!("cjj\r{}\r", server.url));
     terminal.shows("Your token").press("wrong").shows("*****").press("\r").shows("is not known");
     assert_lacks(sandbox.ok("remote list"), &server.url);
     terminal.press(&format!("\r\x15{token}\r")).shows("What notes does").shows("read-only");
     terminal.press("u").shows("you may only read");
-    assert_has(
-        sandbox.ok(&format!("list --registry {}", server.address().replace(':', "-"))),
-        "notes",
+    assert_has(sandbox.ok(&format!("list --registry {host}-2")), "notes");
+    assert_lacks(
+        std::fs::read_to_string(sandbox.home().join("remotes.toml")).unwrap(),
+        "allow-http",
     );
 }

@@ -13,12 +13,13 @@ pub fn facets(skill: &Skill) -> BTreeMap<String, String> {
     let labels = skill.labels.iter().map(|(key, value)| (format!("label:{key}"), value.clone()));
     let metadata = skill.front_matter.iter().flat_map(|front| &front.metadata);
     let metadata = metadata.map(|(key, value)| (format!("metadata:{key}"), value.clone()));
-    let principals = skill.grants.0.iter().filter_map(|(_, member)| member.principal());
-    let flags =
-        principals.map(|it| format!("grant:{it}")).chain(skill.draft.then(|| "draft".into()));
-    let flags =
-        flags.chain((1..=skill.default_findings.0).map(|count| format!("findings:{count}")));
-    let all = labels.chain(metadata).chain(flags.map(|name| (name, String::new())));
+    // They are in the order of their roles, so a principal's highest comes last and stays.
+    let grants = skill.grants.0.iter().filter_map(|(role, member)| {
+        Some((format!("grant:{}", member.principal()?), role.to_string()))
+    });
+    let findings = (1..=skill.default_findings.0).map(|count| format!("findings:{count}"));
+    let flags = findings.chain(skill.draft.then(|| "draft".into()));
+    let all = labels.chain(metadata).chain(grants).chain(flags.map(|name| (name, String::new())));
     all.filter(|(name, value)| {
         name.len() <= MAX_FACET_NAME && !name.contains('\0') && !value.contains('\0')
     })

@@ -90,13 +90,15 @@ impl Write<'_> {
     }
 
     pub fn renew_identity(&mut self) {
-        self.add(&renewal());
+        self.add(RENEW_IDENTITY).bind(new_identity());
     }
 }
 
-/// The statement that makes this a registry that no cache or index has seen.
-fn renewal() -> String {
-    format!("UPDATE registry SET identity = {}", uuid::Uuid::new_v4().as_u64_pair().1 as i64)
+/// Makes this a registry that no cache or index has seen.
+const RENEW_IDENTITY: &str = "UPDATE registry SET identity = $1";
+
+fn new_identity() -> i64 {
+    uuid::Uuid::new_v4().as_u64_pair().1 as i64
 }
 
 /// Where a skill's rows are.

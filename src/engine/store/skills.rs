@@ -9,7 +9,7 @@ use super::{
     to_json,
 };
 use crate::model::{
-    Digest, Etag, Facet, Filter, Order, Publisher, Result, RevisionId, Scope, Skill, SkillId,
+    Digest, Etag, Facet, Filter, Order, Publisher, Result, RevisionId, Role, Scope, Skill, SkillId,
     SortKey, Summary, Tier,
 };
 use crate::registry::{Page, Paging};
@@ -76,9 +76,19 @@ pub fn delete(write: &mut Write<'_>, key: &Key) {
     delete_facets(write, key);
 }
 
-pub async fn any_has(db: &mut AnyConnection, scope: &Scope, facet: &Facet) -> Result<bool> {
-    let query = sqlx::query("SELECT 1 FROM facets WHERE scope = $1 AND name = $2 LIMIT 1");
-    Ok(query.bind(scope.to_string()).bind(facet_asked(facet).0).fetch_optional(db).await?.is_some())
+/// The highest role that the policy of any skill in `scope` gives.
+pub async fn best_grant(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    principal: String,
+) -> Result<Option<Role>> {
+    let query = sqlx::query("SELECT DISTINCT value FROM facets WHERE scope = $1 AND name = $2");
+    let rows = query
+        .bind(scope.to_string())
+        .bind(facet_asked(&Facet::Grant(principal)).0)
+        .fetch_all(db)
+        .await?;
+    rows.iter().try_fold(None, |best, row| Ok(best.max(Some(parsed(row, "value")?))))
 }
 
 /// The first-party publishers that have skills, after `private`, which is always there.

@@ -56,7 +56,9 @@ impl Statements {
 
     pub async fn run(self, db: &mut AnyConnection) -> Result<()> {
         for Call { sql, values, fault } in self.calls {
-            fault.map(sqlx::Error::Encode).map_or(Ok(()), Err)?;
+            if let Some(fault) = fault {
+                return Err(sqlx::Error::Encode(fault).into());
+            }
             sqlx::query_with(AssertSqlSafe(sql), values).execute(&mut *db).await?;
         }
         Ok(())

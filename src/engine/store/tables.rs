@@ -106,7 +106,8 @@ pub async fn has_been_used(db: &mut AnyConnection) -> Result<bool> {
 }
 
 pub async fn renew_identity(db: &mut AnyConnection) -> Result<()> {
-    Ok(db.execute(AssertSqlSafe(super::renewal())).await.map(drop)?)
+    sqlx::query(super::RENEW_IDENTITY).bind(super::new_identity()).execute(db).await?;
+    Ok(())
 }
 
 #[cfg(test)]

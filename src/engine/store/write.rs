@@ -20,8 +20,8 @@ pub(super) struct Batch {
 }
 
 /// One writer's turn, which no other writer, in any process, overlaps. It reads and decides, and
-/// what it writes reaches the database only at [`Write::end`]. So it belongs in a task that is not
-/// cancelled; if it is dropped, its whole batch is undone.
+/// what it writes reaches the database only at [`Write::end`]. Dropping it undoes its whole batch,
+/// so it belongs in a task that is not cancelled.
 pub struct Write<'a> {
     batch: Batch,
     /// Others have written in this transaction before.
@@ -84,6 +84,7 @@ impl Write<'_> {
                 statements.run(batch.transaction.db()).await?;
                 batch.sequence = sequence;
             }
+            // Every error from the database has this code, and may have spoilt the transaction.
             Err(error) if error.code == Code::Unavailable => return result,
             Err(_) if is_shared => {}
             Err(_) => return batch.transaction.roll_back().await.and(result),

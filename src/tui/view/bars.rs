@@ -7,6 +7,7 @@ use ratatui::widgets::{Clear, Widget};
 
 use super::Panes;
 use super::widgets::draw_lines;
+use crate::model::Scope;
 use crate::present::{fit, fit_middle, spread, theme};
 use crate::tui::app::{App, Job, Pane};
 use crate::tui::keys::{Binding, Command, Context};
@@ -42,17 +43,21 @@ pub fn draw(app: &App, panes: &Panes, buffer: &mut Buffer) {
 
 fn header(app: &App, width: usize) -> Line<'static> {
     let about = &app.about;
-    let mut place = fit_middle(about.label.as_str(), width / 3);
-    place.push_span(Span::styled(format!(" · {}", about.scope), theme::QUIET));
-    place.spans.insert(0, Span::styled("skillreg  ", theme::HEADING));
-    if app.require_writable().is_err() {
-        place.push_span(Span::styled("  read-only", theme::CAUTION));
-    }
-    // What does not fit gives way in this order: the breadcrumb, the other views' names, the place.
-    let mut right = tabs(app, true);
-    if place.width() + right.width() >= width {
-        right = tabs(app, false);
-    }
+    let place = |with_scope: bool| {
+        let mut place = fit_middle(about.label.as_str(), width / 3);
+        place.spans.insert(0, Span::styled("skillreg  ", theme::HEADING));
+        place.extend(with_scope.then(|| Span::styled(format!(" · {}", about.scope), theme::QUIET)));
+        place.extend(
+            app.require_writable().err().map(|_| Span::styled("  read-only", theme::CAUTION)),
+        );
+        place
+    };
+    // These give way in turn: the breadcrumb, the usual scope, the other views' names, the place.
+    let (mut place, right) = [place(true), place(about.scope != Scope::default())]
+        .into_iter()
+        .map(|place| (place, tabs(app, true)))
+        .find(|(place, tabs)| place.width() + tabs.width() < width)
+        .unwrap_or_else(|| (place(true), tabs(app, false)));
     let room = width.saturating_sub(place.width() + right.width() + 6);
     place.extend(breadcrumb(app, room).map(|crumbs| Span::raw(format!("   {crumbs}"))));
     spread(place, right, width)
