@@ -3,6 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
+use url::Url;
 
 use super::prompt::Prompt;
 use super::{Dialog, Modal, Reply};
@@ -37,18 +38,18 @@ impl App {
 
     fn ask_for_server(&mut self) {
         let take = |app: &mut App, text: &str| match Target::server(text.trim()) {
-            Ok(url) => app.ask_for_token(url.into()),
+            Ok(url) => app.ask_for_token(url),
             Err(error) => app.complain("Not connected", vec![error]),
         };
         let label = "Its URL, such as https://skills.example.com:";
         self.dialogs.push(Dialog::Prompt(Prompt::new("Add a server", label, "", take)));
     }
 
-    fn ask_for_token(&mut self, url: String) {
-        let label = format!("Your token for {url}, or nothing if it is public:");
+    fn ask_for_token(&mut self, url: Url) {
+        let label = format!("Your token for {}, if it needs one:", url.authority());
         let take = move |app: &mut App, text: &str| {
             let token = Some(text.trim()).filter(|it| !it.is_empty()).map(Secret::new);
-            app.start("Connecting", 1, Task::AddServer(url.clone(), token));
+            app.start("Connecting", 1, Task::AddServer(url.to_string(), token));
         };
         self.dialogs.push(Dialog::Prompt(Prompt::new("Add a server", label, "", take).masked()));
     }
