@@ -89,7 +89,11 @@ class Bench:
 
 @contextmanager
 def scratch_bench(
-    skills: Path, runs: int, kept: Path | None, model: Path | None, postgres: str | None
+    skills: Path,
+    runs: int,
+    kept: Path | None = None,
+    model: Path | None = None,
+    postgres: str | None = None,
 ) -> Iterator[Bench]:
     """With an empty home, and the peers' telemetry off."""
     program = Path(__file__).resolve().parent.parent / "target/release/skillreg"

@@ -11,7 +11,7 @@ use ratatui::layout::Rect;
 use super::catalogue::Catalogue;
 use super::cursor::Cursor;
 use super::dialogs::Dialog;
-use super::effects::{Effect, Message, Task};
+use super::effects::{Effect, FIRST_PAGE, Message, Task};
 use super::field::{Field, Typed};
 use super::keys::{Command, Context, Keymap};
 use super::pages::Detail;
@@ -345,13 +345,6 @@ impl App {
 
     /// Brings cursors into range, and starts fetching whatever the screen now lacks.
     fn reconcile(&mut self) {
-        if !self.feed.in_flight && std::mem::take(&mut self.feed.due) {
-            self.feed.in_flight = true;
-            self.run(match self.catalogue.complete && self.feed.reloading.is_none() {
-                true => Task::Poll(self.feed.sequence),
-                false => Task::Load(self.feed.next_page.clone()),
-            });
-        }
         let panes = Panes::of(self);
         self.follow_view(&panes);
         self.publishers.index = self.catalogue.publisher_row();
@@ -376,6 +369,21 @@ impl App {
         self.effects.extend(tasks.into_iter().map(Effect::Run));
         for dialog in &mut self.dialogs {
             self.effects.extend(dialog.settle(panes.body).map(Effect::Run));
+        }
+        self.follow_feed();
+    }
+
+    fn follow_feed(&mut self) {
+        // The rest of a long list must not hold up the first preview.
+        let gives_way = self.feed.next_page.is_some()
+            && self.catalogue.total() <= FIRST_PAGE
+            && (self.detail.is_pending() || self.preview.is_pending());
+        if !gives_way && !self.feed.in_flight && std::mem::take(&mut self.feed.due) {
+            self.feed.in_flight = true;
+            self.run(match self.catalogue.complete && self.feed.reloading.is_none() {
+                true => Task::Poll(self.feed.sequence),
+                false => Task::Load(self.feed.next_page.clone()),
+            });
         }
     }
 

@@ -30,7 +30,7 @@ use crate::workflow::publish::{self, Item, Options};
 use crate::workflow::{self, Results, inspect, save, search_both};
 
 /// Enough to fill a screen, so that the first frame does not wait for the whole catalogue.
-const FIRST_PAGE: usize = 200;
+pub(super) const FIRST_PAGE: usize = 200;
 const LATER_PAGES: usize = 4000;
 
 /// What tasks work on.

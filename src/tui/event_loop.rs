@@ -117,7 +117,8 @@ async fn drive(app: &mut App, world: &mut World) -> io::Result<()> {
                 batch = Some(read);
             }
             Some(message) = results.recv() => {
-                inbox.extend([message].into_iter().chain(std::iter::from_fn(|| results.try_recv().ok())));
+                inbox.push_back(message);
+                inbox.extend(std::iter::from_fn(|| results.try_recv().ok()));
             }
             _ = seconds.tick() => inbox.push_back(Message::Tick(Timestamp::now())),
             _ = spins.tick(), if app.shows_spinner() => inbox.push_back(Message::Spin),
