@@ -4,7 +4,7 @@ mod units;
 mod visible;
 mod words;
 
-pub use units::{ago, count, number, size};
+pub use units::{age, ago, count, number, size};
 pub use visible::{is_hidden, pieces, visible};
 pub use words::{stems, words};
 

@@ -24,16 +24,31 @@ pub fn size(bytes: u64) -> String {
     format!("{} {unit}", format!("{value:.1}").trim_end_matches(".0"))
 }
 
-/// How long before `now` something happened, in its largest whole unit.
-pub fn ago(then: Timestamp, now: Timestamp) -> String {
+/// The time from `then` to `now` in its largest whole unit, with that unit's name and symbol.
+fn elapsed(then: Timestamp, now: Timestamp) -> Option<(usize, &'static str, &'static str)> {
     const DAY: i64 = 24 * 3600;
     let seconds = now.as_second() - then.as_second();
-    [(365 * DAY, "year"), (30 * DAY, "month"), (DAY, "day"), (3600, "hour"), (60, "minute")]
-        .into_iter()
-        .find(|(length, _)| seconds >= *length)
-        .map_or("just now".to_owned(), |(length, unit)| {
-            format!("{} ago", count((seconds / length) as usize, unit))
-        })
+    [
+        (365 * DAY, "year", "y"),
+        (30 * DAY, "month", "mo"),
+        (DAY, "day", "d"),
+        (3600, "hour", "h"),
+        (60, "minute", "m"),
+    ]
+    .into_iter()
+    .find(|(length, ..)| seconds >= *length)
+    .map(|(length, name, symbol)| ((seconds / length) as usize, name, symbol))
+}
+
+/// `2 hours ago`.
+pub fn ago(then: Timestamp, now: Timestamp) -> String {
+    elapsed(then, now)
+        .map_or("just now".into(), |(many, unit, _)| format!("{} ago", count(many, unit)))
+}
+
+/// `2h`, where there is little room.
+pub fn age(then: Timestamp, now: Timestamp) -> String {
+    elapsed(then, now).map_or("now".into(), |(many, _, symbol)| format!("{many}{symbol}"))
 }
 
 #[cfg(test)]
@@ -47,6 +62,7 @@ mod tests {
         assert_eq!([size(1023), size(1536), size(10 << 20)], ["1023 B", "1.5 kB", "10 MB"]);
         let at = |second| Timestamp::from_second(second).unwrap();
         assert_eq!(ago(at(0), at(7300)), "2 hours ago");
+        assert_eq!(age(at(0), at(7300)), "2h");
         assert_eq!(ago(at(500), at(0)), "just now");
     }
 }

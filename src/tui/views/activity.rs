@@ -5,7 +5,7 @@ use ratatui::text::Span;
 use crate::model::{HistoryEntry, Operation, Result};
 use crate::present::{activity, theme};
 use crate::registry::{Registry, every_page};
-use crate::text::ago;
+use crate::text::age;
 use crate::tui::app::App;
 use crate::tui::browser::{Browser, Row};
 use crate::tui::effects::Task;
@@ -89,7 +89,7 @@ impl App {
             Row {
                 key,
                 left: left.into(),
-                right: Span::styled(ago(time, self.now), theme::QUIET).into(),
+                right: Span::styled(age(time, self.now), theme::QUIET).into(),
                 marked: false,
             }
         };
