@@ -19,6 +19,8 @@ use crate::registry::{
 };
 use crate::spawned;
 
+const READS_FINDINGS: Role = Role::Admin;
+
 #[derive(Clone)]
 pub struct Session {
     pub(super) engine: Engine,
@@ -82,11 +84,26 @@ impl Session {
         operations::delete(&mut *self.db().await?, id).await
     }
 
+    /// Cancelling is a request that need not be met, and an upload is over in moments.
+    pub async fn cancel_operation(&self, id: &OperationId) -> Result<()> {
+        self.require(Role::Editor).await?;
+        self.operation(id).await.map(drop)
+    }
+
+    pub async fn revision_for_findings(
+        &self,
+        skill: &SkillId,
+        id: &RevisionId,
+    ) -> Result<Revision> {
+        self.require(READS_FINDINGS).await?;
+        self.revision(skill, id).await
+    }
+
     pub async fn revisions_with_findings(
         &self,
         paging: &Paging,
     ) -> Result<Page<(SkillId, Revision)>> {
-        self.require(Role::Admin).await?;
+        self.require(READS_FINDINGS).await?;
         revisions::with_findings(&mut *self.db().await?, &self.about.scope, paging).await
     }
 

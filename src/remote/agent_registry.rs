@@ -161,6 +161,11 @@ impl AgentRegistry {
     }
 }
 
+/// A skillreg server has this method just as Google does.
+pub(super) async fn revision(http: &Http, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
+    http.get(format!("skills/{skill}/revisions/{id}")).json::<wire::Revision>().await?.read()
+}
+
 #[async_trait]
 impl Registry for AgentRegistry {
     fn about(&self) -> &About {
@@ -184,11 +189,7 @@ impl Registry for AgentRegistry {
     }
 
     async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
-        self.http
-            .get(format!("skills/{skill}/revisions/{id}"))
-            .json::<wire::Revision>()
-            .await?
-            .read()
+        revision(&self.http, skill, id).await
     }
 
     async fn download(

@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::Value;
 
+use super::agent_registry;
 use super::google::{get_policy, intact, set_policy};
 use super::http::Http;
 use crate::model::{
@@ -63,11 +64,7 @@ impl Registry for Server {
     }
 
     async fn revision(&self, skill: &SkillId, id: &RevisionId) -> Result<Revision> {
-        self.http
-            .get(format!("skills/{skill}/revisions/{id}"))
-            .json::<wire::Revision>()
-            .await?
-            .read()
+        agent_registry::revision(&self.http, skill, id).await
     }
 
     async fn download(

@@ -1,14 +1,13 @@
-//! The scan's findings, which only an admin may list.
+//! The scan's findings.
 
 use super::call::{Call, Target};
 use super::reply::{self, Reply};
-use crate::model::{Error, Result, RevisionId, Role, SkillId};
-use crate::registry::{Page, Registry};
+use crate::model::{Error, Result, RevisionId, SkillId};
+use crate::registry::Page;
 use crate::wire::findings::{Finding, no_finding, parse_id};
 use crate::wire::{segment_after, write_list};
 
 pub async fn route(call: &Call<'_>, target: Target<'_>) -> Reply {
-    call.session.require(Role::Admin).await?;
     match target {
         ("GET", ["findings"], "") => {
             let page = match call.text("filter") {
@@ -46,7 +45,11 @@ async fn of_revision(
     skill: &SkillId,
     revision: &RevisionId,
 ) -> Result<Vec<Finding>> {
-    Ok(Finding::all_of(&call.session.revision(skill, revision).await?, call.scope(), skill))
+    Ok(Finding::all_of(
+        &call.session.revision_for_findings(skill, revision).await?,
+        call.scope(),
+        skill,
+    ))
 }
 
 fn resource_in(filter: &str) -> Result<(SkillId, RevisionId)> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::call::{Call, Target};
 use super::reply::{self, Reply};
-use crate::model::{Code, Error, OperationId, Role};
+use crate::model::{Code, Error, OperationId};
 use crate::registry::Registry;
 use crate::wire::agents::operation_of;
 use crate::wire::write_list;
@@ -34,10 +34,9 @@ async fn answer(call: &Call<'_>, skill: Option<&str>, target: Target<'_>) -> Rep
             found => reply::json(call.operation(&found?)),
         },
         ("POST", [id], "wait") => wait(call, &id.parse()?).await,
-        // Cancelling is a request that need not be met, and an upload is over in moments.
+
         ("POST", [id], "cancel") => {
-            call.session.require(Role::Editor).await?;
-            call.session.operation(&id.parse()?).await?;
+            call.session.cancel_operation(&id.parse()?).await?;
             reply::nothing()
         }
         ("DELETE", [id], "") => {

@@ -62,6 +62,7 @@ pub const ROUTES: &[(&str, Role, bool)] = &[
     ("GET /v1/~/skills/private-SKILL:getIamPolicy", Admin, false),
     ("POST /v1/~/skills/private-SKILL:setIamPolicy", Admin, false),
     ("GET /v1/~/findings", Admin, false),
+    ("GET /v1/~/findings?filter=resource=skills/private-SKILL/revisions/rev-1", Admin, false),
     ("GET /v1/~/tokens", Admin, false),
     ("POST /v1/~/tokens?tokenId=NEW", Admin, false),
     ("DELETE /v1/~/tokens/SKILL", Admin, false),

@@ -32,7 +32,7 @@ fn a_fix_changes_only_the_fault() {
             "name: a\ndescription: One\n  two: three\n\nlicense: MIT",
             "name: a\ndescription: \"One\n  two: three\"\n\nlicense: MIT",
         ),
-        ("name: a # why\ndescription: Issue #1", "name: a # why\ndescription: \"Issue #1\""),
+        ("name: a # why\ndescription: Step #1", "name: a # why\ndescription: \"Step #1\""),
         ("name: 'My Notes'\ndescription: b", "name: 'notes'\ndescription: b"),
         (
             "nmae: 笔记\nDescription: b\nmetadata:\n  x: y: z",

@@ -169,7 +169,7 @@ fn warnings_leave_a_package_valid() {
     for (report, rule) in [
         (judge(zip([("other/SKILL.md", &text)])), Rule::NameUnlikeFolder),
         (with_front("name: a\ndescription: b\nlicence: MIT\nhooks: {}"), Rule::KeyMisspelt),
-        (with_front("name: a\ndescription: For issue #1"), Rule::DescriptionCut),
+        (with_front("name: a\ndescription: For step #1"), Rule::DescriptionCut),
         (judge(skill_zip("a", "[a](gone.md) [b](SKILL.md) `[c](code.md)`")), Rule::LinkBroken),
         (judge(skill_zip("a", &"Line.\n".repeat(501))), Rule::BodyManyLines),
         (judge(with_files(["aux.txt"])), Rule::PathNotPortable),

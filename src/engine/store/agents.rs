@@ -1,6 +1,7 @@
+use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
 
-use super::{Write, from_json, page, rows_to_fetch, to_json};
+use super::{Write, find, from_json, page, rows_to_fetch, to_json};
 use crate::model::{Agent, AgentId, AgentOperation, OperationId, RequestId, Result, Scope};
 use crate::registry::{Page, Paging};
 
@@ -76,8 +77,8 @@ pub async fn operation(
     scope: &Scope,
     id: &OperationId,
 ) -> Result<Option<AgentOperation>> {
-    find(db, "SELECT record FROM agent_operations WHERE scope = $1 AND id = $2", scope, id.as_str())
-        .await
+    let sql = "SELECT record FROM agent_operations WHERE scope = $1 AND id = $2";
+    find(db, sql, scope, id.as_str(), recorded).await
 }
 
 pub async fn operation_for(
@@ -85,21 +86,10 @@ pub async fn operation_for(
     scope: &Scope,
     id: &RequestId,
 ) -> Result<Option<AgentOperation>> {
-    find(
-        db,
-        "SELECT record FROM agent_operations WHERE scope = $1 AND request_id = $2",
-        scope,
-        id.as_str(),
-    )
-    .await
+    let sql = "SELECT record FROM agent_operations WHERE scope = $1 AND request_id = $2";
+    find(db, sql, scope, id.as_str(), recorded).await
 }
 
-async fn find(
-    db: &mut AnyConnection,
-    sql: &'static str,
-    scope: &Scope,
-    id: &str,
-) -> Result<Option<AgentOperation>> {
-    let row = sqlx::query(sql).bind(scope.to_string()).bind(id).fetch_optional(db).await?;
-    row.map(|row| from_json(&row, "record")).transpose()
+fn recorded(row: &AnyRow) -> Result<AgentOperation> {
+    from_json(row, "record")
 }

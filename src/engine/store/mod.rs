@@ -22,7 +22,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool, Row, SqlSafeStr};
+use sqlx::{Any, AnyConnection, AnyPool, Row, SqlSafeStr};
 use tokio::sync::Mutex;
 pub use verify::Verdict;
 pub use write::Write;
@@ -161,6 +161,18 @@ fn to_json(value: &impl Serialize) -> Result<String> {
 
 fn time(microseconds: i64) -> Result<Timestamp> {
     Timestamp::from_microsecond(microseconds).map_err(damaged)
+}
+
+/// The row that `sql` finds with a scope as `$1` and an ID as `$2`.
+async fn find<T>(
+    db: &mut AnyConnection,
+    sql: &'static str,
+    scope: &Scope,
+    id: &str,
+    read: fn(&AnyRow) -> Result<T>,
+) -> Result<Option<T>> {
+    let row = sqlx::query(sql).bind(scope.to_string()).bind(id).fetch_optional(db).await?;
+    row.as_ref().map(read).transpose()
 }
 
 /// One more than the page holds, to learn whether another page follows.

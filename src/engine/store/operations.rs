@@ -5,7 +5,8 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
 
 use super::{
-    Write, damaged, from_json, numbered_page, parsed, rows_to_fetch, start_below, time, to_json,
+    Write, damaged, find, from_json, numbered_page, parsed, rows_to_fetch, start_below, time,
+    to_json,
 };
 use crate::engine::rights::Author;
 use crate::model::{Etag, Operation, OperationId, RequestId, Result, Scope};
@@ -50,7 +51,8 @@ pub async fn get(
     scope: &Scope,
     id: &OperationId,
 ) -> Result<Option<Operation>> {
-    find(db, "SELECT * FROM operations WHERE scope = $1 AND id = $2", scope, id.as_str()).await
+    let sql = "SELECT * FROM operations WHERE scope = $1 AND id = $2";
+    find(db, sql, scope, id.as_str(), operation).await
 }
 
 pub async fn for_request(
@@ -58,18 +60,8 @@ pub async fn for_request(
     scope: &Scope,
     id: &RequestId,
 ) -> Result<Option<Operation>> {
-    find(db, "SELECT * FROM operations WHERE scope = $1 AND request_id = $2", scope, id.as_str())
-        .await
-}
-
-async fn find(
-    db: &mut AnyConnection,
-    sql: &'static str,
-    scope: &Scope,
-    id: &str,
-) -> Result<Option<Operation>> {
-    let row = sqlx::query(sql).bind(scope.to_string()).bind(id).fetch_optional(db).await?;
-    row.as_ref().map(operation).transpose()
+    let sql = "SELECT * FROM operations WHERE scope = $1 AND request_id = $2";
+    find(db, sql, scope, id.as_str(), operation).await
 }
 
 pub async fn list(
