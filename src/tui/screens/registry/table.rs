@@ -13,8 +13,10 @@ use crate::tui::context::Context;
 use crate::tui::widgets::frame::draw_lines;
 use crate::tui::widgets::{Head, Row, Table};
 
-/// A name is cut down to the first of these before a column gives way, and never has more than the second.
-const NAME_WIDTHS: [usize; 2] = [18, 44];
+/// Before any column, names get this much and half of the table's width beyond `NARROW`.
+const LEAST_NAME: usize = 18;
+const NARROW: usize = 90;
+const MOST_NAME: usize = 44;
 const MOST_BY: usize = 14;
 const MOST_SOURCE: usize = 32;
 const MOST_LABELS: usize = 80;
@@ -56,10 +58,10 @@ impl Widths {
     }
 
     /// Absent if no skill has anything in the column.
-    fn head(&self, column: Column, sort: Option<Sort>) -> Option<Head<Column>> {
+    fn head(&self, column: Column, sort: Option<Sort>, width: usize) -> Option<Head<Column>> {
         let sorted = sort.filter(|sort| sort.column == column);
         let title = title(column, sorted);
-        let [least_name, most_name] = NAME_WIDTHS;
+        let least_name = LEAST_NAME + width.saturating_sub(NARROW) / 2;
         let head = match column {
             Column::By if self.by == 0 => return None,
             Column::Source if self.source == 0 => return None,
@@ -67,7 +69,7 @@ impl Widths {
             Column::Waiting if !self.has_waiting => return None,
             Column::Fetches if self.most_fetches == 0 => return None,
             _ if column.is_counted() && self.most_tokens == 0 => return None,
-            Column::Name => Head::text(column, title, least_name, self.name.min(most_name)),
+            Column::Name => Head::text(column, title, least_name, self.name.min(MOST_NAME)),
             Column::State => Head::text(column, title, self.state.min(10), self.state),
             Column::By => Head::text(column, title, 5, self.by.min(MOST_BY)),
             Column::Source => Head::text(column, title, 12, self.source.min(MOST_SOURCE)),
@@ -109,8 +111,10 @@ impl SkillTable {
         if std::mem::replace(&mut self.version, catalogue.version()) != self.version {
             self.widths = Widths::of(catalogue.skills());
         }
-        let heads: Vec<_> =
-            Column::ALL.iter().filter_map(|it| self.widths.head(*it, sort)).collect();
+        let heads: Vec<_> = Column::ALL
+            .iter()
+            .filter_map(|it| self.widths.head(*it, sort, area.width.into()))
+            .collect();
         self.table = Table::new(&heads, area.width.into());
         self.area = area;
     }
