@@ -15,15 +15,6 @@ use crate::text::number;
 
 const SPINNER: [char; 4] = ['|', '/', '-', '\\'];
 const STATUS_ROWS: usize = 3;
-/// In the order in which a narrow header takes to them.
-const SHORT_NAMES: [(View, &str); 6] = [
-    (View::Agents, "A2A"),
-    (View::Workspace, "Work"),
-    (View::Activity, "Act"),
-    (View::Access, "Acc"),
-    (View::Sources, "Src"),
-    (View::Registry, "Reg"),
-];
 /// In the footer the second follows the first, though it comes from a later group.
 const NEIGHBOURS: [(Command, Command); 2] =
     [(Command::Search, Command::Show(View::Search)), (Command::Sort, Command::Zoom)];
@@ -36,7 +27,7 @@ pub fn body_of(window: Rect) -> Rect {
 /// Which views the header names, beside their keys.
 #[derive(Clone, Copy, PartialEq)]
 enum Names {
-    /// So many of [`SHORT_NAMES`] are used, except for the view that is shown.
+    /// So many are short, from the longest to the Registry's, but never that of the view that is shown.
     Shortened(usize),
     None,
 }
@@ -91,7 +82,7 @@ impl Bars<'_> {
 
         // These give way in turn: the breadcrumb, the usual scope, the views' names, the place.
         let needs_scope = self.cx.about.scope != Scope::default();
-        let shortened = (0..=SHORT_NAMES.len()).map(|many| (needs_scope, Names::Shortened(many)));
+        let shortened = (0..=View::ALL.len()).map(|many| (needs_scope, Names::Shortened(many)));
         let mut layouts = [(true, Names::Shortened(0))]
             .into_iter()
             .chain(shortened)
@@ -129,16 +120,18 @@ impl Bars<'_> {
     }
 
     fn tabs(&self, names: Names) -> Strip<Command> {
+        let mut in_turn = View::ALL.to_vec();
+        in_turn.sort_by_key(|view| (*view == View::Registry, *view != View::Agents));
         let mut tabs = Strip::default();
         for view in View::ALL.iter().copied().filter(|view| view.has_tab()) {
             let key = self.cx.keys.key_for(Group::Views, Command::Show(view));
             let is_shown = view == self.view;
             let text = match names {
                 Names::None => key.to_owned(),
-                Names::Shortened(many) => {
-                    let short = SHORT_NAMES[..many].iter().find(|it| it.0 == view && !is_shown);
-                    format!("{key} {}", short.map_or(view.as_str(), |it| it.1))
+                Names::Shortened(many) if in_turn[..many].contains(&view) && !is_shown => {
+                    format!("{key} {}", view.short_name())
                 }
+                Names::Shortened(_) => format!("{key} {view}"),
             };
             tabs.push_text(if tabs.width() == 0 { "" } else { " " });
             let mut tab = Line::from(Span::styled(text, theme::tab(is_shown)));

@@ -31,6 +31,19 @@ impl View {
         }
     }
 
+    /// For a narrow header.
+    pub fn short_name(self) -> &'static str {
+        match self {
+            Self::Registry => "Reg",
+            Self::Workspace => "Work",
+            Self::Agents => "A2A",
+            Self::Activity => "Act",
+            Self::Access => "Acc",
+            Self::Sources => "Src",
+            Self::Review | Self::Search => self.as_str(),
+        }
+    }
+
     /// Whether the header names it.
     pub fn has_tab(self) -> bool {
         self != Self::Search
