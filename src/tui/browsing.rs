@@ -1,20 +1,16 @@
 //! The commands that are the same wherever a list stands beside a text.
 
 use super::keys::{Command, Group};
-use super::widgets::{Browser, Field, Item, Side};
+use super::widgets::{Browse, Browser, Item, Side};
 
 /// `usual` are the groups of keys while no filter is being typed.
 pub fn groups<T: Item>(browser: &Browser<T>, usual: &'static [Group]) -> &'static [Group] {
     if browser.field.is_some() { &[Group::Searching] } else { usual }
 }
 
-pub fn footer_field<T: Item>(browser: &Browser<T>) -> Option<(&'static str, &Field)> {
-    browser.field.as_ref().map(|field| ("Filter", field))
-}
-
 /// A plain filter has nothing to complete, and no earlier ones.
-pub fn label<T: Item>(browser: &Browser<T>, command: Command) -> Option<&'static str> {
-    (browser.field.is_some() && matches!(command, Command::Next | Command::Earlier)).then_some("")
+pub fn label(browser: &dyn Browse, command: Command) -> Option<&'static str> {
+    (browser.field().is_some() && matches!(command, Command::Next | Command::Earlier)).then_some("")
 }
 
 /// It says whether it has dealt with `command`.

@@ -9,13 +9,14 @@ use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::browsing;
 use super::catalogue::Catalogue;
 use super::events::{Effect, Event, RunEditor};
 use super::feed::Feed;
 use super::jobs::{Job, Progress};
 use super::keys::{Command, Group, Keymap, View};
 use super::tasks::{Pending, Tasks, World};
-use super::widgets::{Field, Motion, Typed};
+use super::widgets::{Browse, Field, Motion, Typed};
 use crate::model::{ChangeKind, Code, Error, Outcome, Result, SkillId};
 use crate::present::{Sheet, findings, theme};
 use crate::registry::{About, SharedRegistry};
@@ -39,12 +40,33 @@ pub trait Component {
 
     fn command(&mut self, command: Command, cx: &mut Context);
 
+    /// Its list beside a text, if it has one. That then takes its typing, its clicks and the wheel.
+    fn browser(&self) -> Option<&dyn Browse> {
+        None
+    }
+
+    fn browser_mut(&mut self) -> Option<&mut dyn Browse> {
+        None
+    }
+
     /// Input that is no command. Only a field takes it, so a paste can never run as commands.
-    fn type_text(&mut self, _typed: Typed, _cx: &mut Context) {}
+    fn type_text(&mut self, typed: Typed, _cx: &mut Context) {
+        if let Some(browser) = self.browser_mut() {
+            browser.type_text(typed);
+        }
+    }
 
-    fn click(&mut self, _at: Position, _cx: &mut Context) {}
+    fn click(&mut self, at: Position, _cx: &mut Context) {
+        if let Some(browser) = self.browser_mut() {
+            browser.click(at);
+        }
+    }
 
-    fn scroll(&mut self, _at: Position, _motion: Motion, _cx: &mut Context) {}
+    fn scroll(&mut self, at: Position, motion: Motion, _cx: &mut Context) {
+        if let Some(browser) = self.browser_mut() {
+            browser.scroll(at, motion);
+        }
+    }
 
     fn notify(&mut self, _event: &Event, _cx: &mut Context) {}
 
@@ -54,13 +76,13 @@ pub trait Component {
     }
 
     /// The footer's word for `command`, where it is not the usual one.
-    fn label(&self, _command: Command) -> Option<&'static str> {
-        None
+    fn label(&self, command: Command) -> Option<&'static str> {
+        browsing::label(self.browser()?, command)
     }
 
     /// For a screen: a field that is being typed in, in the footer, and its name.
     fn footer_field(&self) -> Option<(&'static str, &Field)> {
-        None
+        Some(("Filter", self.browser()?.field()?))
     }
 
     /// For a screen: what the status line says when there is nothing else to say.

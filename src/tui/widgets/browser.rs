@@ -28,6 +28,18 @@ pub trait Item {
     }
 }
 
+/// The input that a browser takes by itself, whatever its items are.
+pub trait Browse {
+    /// Present while the filter is being typed.
+    fn field(&self) -> Option<&Field>;
+
+    fn type_text(&mut self, typed: Typed);
+
+    fn click(&mut self, at: Position);
+
+    fn scroll(&mut self, at: Position, motion: Motion);
+}
+
 pub struct Browser<T: Item> {
     /// Each with its words, in lower case.
     items: Vec<(T, String)>,
@@ -176,14 +188,6 @@ impl<T: Item> Browser<T> {
         self.field = Some(Field::suggesting(&self.query));
     }
 
-    pub fn type_text(&mut self, typed: Typed) {
-        if let Some(field) = &mut self.field {
-            field.take(typed);
-            let query = field.text();
-            self.filter(&query);
-        }
-    }
-
     pub fn go(&mut self, motion: Motion) {
         if self.focus == Side::Text {
             return self.text.go(motion);
@@ -206,25 +210,6 @@ impl<T: Item> Browser<T> {
         }
         let was_reading = std::mem::take(&mut self.focus) != Side::List;
         std::mem::take(&mut self.is_zoomed) || was_reading
-    }
-
-    /// It says whether a row was hit.
-    pub fn click(&mut self, at: Position) -> bool {
-        self.field = None;
-        if self.split.text.contains(at) {
-            self.focus = Side::Text;
-        } else if self.split.list.contains(at) {
-            self.focus = Side::List;
-        }
-        self.list.click(at)
-    }
-
-    pub fn scroll(&mut self, at: Position, motion: Motion) {
-        if self.split.text.contains(at) {
-            self.text.stride(motion);
-        } else if self.split.list.contains(at) {
-            self.step(motion);
-        }
     }
 
     /// `most` is the widest that the list should be, and `head_rows` how many rows are above it.
@@ -306,5 +291,37 @@ impl<T: Item> Browser<T> {
     pub fn draw_text(&self, buffer: &mut Buffer) {
         draw_titles(frame::title(&self.title), "", self.split.text, buffer);
         self.text.draw(buffer);
+    }
+}
+
+impl<T: Item> Browse for Browser<T> {
+    fn field(&self) -> Option<&Field> {
+        self.field.as_ref()
+    }
+
+    fn type_text(&mut self, typed: Typed) {
+        if let Some(field) = &mut self.field {
+            field.take(typed);
+            let query = field.text();
+            self.filter(&query);
+        }
+    }
+
+    fn click(&mut self, at: Position) {
+        self.field = None;
+        if self.split.text.contains(at) {
+            self.focus = Side::Text;
+        } else if self.split.list.contains(at) {
+            self.focus = Side::List;
+        }
+        self.list.click(at);
+    }
+
+    fn scroll(&mut self, at: Position, motion: Motion) {
+        if self.split.text.contains(at) {
+            self.text.stride(motion);
+        } else if self.split.list.contains(at) {
+            self.step(motion);
+        }
     }
 }

@@ -13,7 +13,7 @@ mod table;
 mod text;
 mod tree;
 
-pub use browser::{Browser, Item};
+pub use browser::{Browse, Browser, Item};
 pub use field::{Field, Typed, typed_path};
 pub use list::{List, Row};
 pub use marks::Marks;

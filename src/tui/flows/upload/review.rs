@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 
@@ -25,7 +25,7 @@ use crate::tui::keys::{Command, Group};
 use crate::tui::slot::Slot;
 use crate::tui::tasks::Pending;
 use crate::tui::widgets::frame::{self, draw_absence, draw_error, draw_lines};
-use crate::tui::widgets::{Browser, Field, Item, Marks, Motion, Popup, Side, Typed};
+use crate::tui::widgets::{Browse, Browser, Item, Marks, Motion, Popup, Side};
 use crate::workflow::discover::Passed;
 
 const LIST_WIDTH: u16 = 72;
@@ -326,8 +326,12 @@ impl Component for Review {
         }
     }
 
-    fn footer_field(&self) -> Option<(&'static str, &Field)> {
-        browsing::footer_field(&self.browser)
+    fn browser(&self) -> Option<&dyn Browse> {
+        Some(&self.browser)
+    }
+
+    fn browser_mut(&mut self) -> Option<&mut dyn Browse> {
+        Some(&mut self.browser)
     }
 
     fn command(&mut self, command: Command, cx: &mut Context) {
@@ -354,18 +358,6 @@ impl Component for Review {
             Command::Back => {}
             _ => _ = browsing::browse(&mut self.browser, command),
         }
-    }
-
-    fn type_text(&mut self, typed: Typed, _: &mut Context) {
-        self.browser.type_text(typed);
-    }
-
-    fn click(&mut self, at: Position, _: &mut Context) {
-        self.browser.click(at);
-    }
-
-    fn scroll(&mut self, at: Position, motion: Motion, _: &mut Context) {
-        self.browser.scroll(at, motion);
     }
 
     fn notify(&mut self, event: &Event, cx: &mut Context) {

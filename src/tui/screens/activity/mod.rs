@@ -17,7 +17,7 @@ use crate::tui::context::{Component, Context, Request};
 use crate::tui::events::Event;
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::widgets::frame::draw_lines;
-use crate::tui::widgets::{Browser, Field, Motion, Side, Strip, Table, Typed};
+use crate::tui::widgets::{Browse, Browser, Motion, Side, Strip, Table};
 
 const LIST_WIDTH: u16 = 130;
 
@@ -140,16 +140,12 @@ impl Component for ActivityScreen {
         (self.browser.count() > 0).then(|| text.into())
     }
 
-    fn label(&self, command: Command) -> Option<&'static str> {
-        browsing::label(&self.browser, command)
+    fn browser(&self) -> Option<&dyn Browse> {
+        Some(&self.browser)
     }
 
-    fn footer_field(&self) -> Option<(&'static str, &Field)> {
-        browsing::footer_field(&self.browser)
-    }
-
-    fn type_text(&mut self, typed: Typed, _: &mut Context) {
-        self.browser.type_text(typed);
+    fn browser_mut(&mut self) -> Option<&mut dyn Browse> {
+        Some(&mut self.browser)
     }
 
     fn click(&mut self, at: Position, _: &mut Context) {
@@ -158,7 +154,7 @@ impl Component for ActivityScreen {
         self.pager.wants_all = false;
         match self.tabs().target_at(title, at) {
             Some(tab) if tab != self.tab => *self = Self { tab, ..Self::default() },
-            _ => _ = self.browser.click(at),
+            _ => self.browser.click(at),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The view of A2A agents.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use crate::model::{Agent, AgentId, AgentOperation, Error, Result};
@@ -14,7 +14,7 @@ use crate::tui::dialogs::Question;
 use crate::tui::events::Event;
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::slot::Slot;
-use crate::tui::widgets::{Browser, Field, Item, Motion, Typed, frame, typed_path};
+use crate::tui::widgets::{Browse, Browser, Field, Item, frame, typed_path};
 use crate::workflow::add_agent;
 
 const LIST_WIDTH: u16 = 56;
@@ -134,24 +134,12 @@ impl Component for AgentsScreen {
         self.listed.is_pending()
     }
 
-    fn label(&self, command: Command) -> Option<&'static str> {
-        browsing::label(&self.browser, command)
+    fn browser(&self) -> Option<&dyn Browse> {
+        Some(&self.browser)
     }
 
-    fn footer_field(&self) -> Option<(&'static str, &Field)> {
-        browsing::footer_field(&self.browser)
-    }
-
-    fn type_text(&mut self, typed: Typed, _: &mut Context) {
-        self.browser.type_text(typed);
-    }
-
-    fn click(&mut self, at: Position, _: &mut Context) {
-        self.browser.click(at);
-    }
-
-    fn scroll(&mut self, at: Position, motion: Motion, _: &mut Context) {
-        self.browser.scroll(at, motion);
+    fn browser_mut(&mut self) -> Option<&mut dyn Browse> {
+        Some(&mut self.browser)
     }
 }
 

@@ -12,7 +12,7 @@ use case::Case;
 use decide::Chosen;
 use queue::{Key, Queue};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use crate::model::{Error, Etag, Release, Result, names_of};
@@ -25,7 +25,7 @@ use crate::tui::events::{Event, Landing};
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::slot::Slot;
 use crate::tui::widgets::frame::{self, draw_absence, draw_error, draw_lines, draw_titles};
-use crate::tui::widgets::{Browser, Field, Head, Item, Marks, Motion, Row, Table, Typed};
+use crate::tui::widgets::{Browse, Browser, Head, Item, Marks, Motion, Row, Table};
 
 const LIST_WIDTH: u16 = 64;
 /// A key that comes again sooner than this is being held, or has bounced.
@@ -221,23 +221,11 @@ impl Component for ReviewScreen {
         !self.browser.has_loaded() || self.case.is_pending()
     }
 
-    fn label(&self, command: Command) -> Option<&'static str> {
-        browsing::label(&self.browser, command)
+    fn browser(&self) -> Option<&dyn Browse> {
+        Some(&self.browser)
     }
 
-    fn footer_field(&self) -> Option<(&'static str, &Field)> {
-        browsing::footer_field(&self.browser)
-    }
-
-    fn type_text(&mut self, typed: Typed, _: &mut Context) {
-        self.browser.type_text(typed);
-    }
-
-    fn click(&mut self, at: Position, _: &mut Context) {
-        self.browser.click(at);
-    }
-
-    fn scroll(&mut self, at: Position, motion: Motion, _: &mut Context) {
-        self.browser.scroll(at, motion);
+    fn browser_mut(&mut self) -> Option<&mut dyn Browse> {
+        Some(&mut self.browser)
     }
 }

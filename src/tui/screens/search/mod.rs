@@ -21,7 +21,7 @@ use crate::tui::keys::{Command, Group, View};
 use crate::tui::preview::Preview;
 use crate::tui::slot::Slot;
 use crate::tui::widgets::frame::{self, draw_lines, split_rows};
-use crate::tui::widgets::{Browser, Field, Motion, Side, Typed};
+use crate::tui::widgets::{Browse, Browser, Field, Motion, Side, Typed};
 use crate::workflow::{Results, embedding_model, search_both};
 
 const RESULTS: usize = 20;

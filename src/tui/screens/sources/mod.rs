@@ -4,7 +4,7 @@ mod changes;
 
 use futures_util::future::try_join_all;
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use crate::model::{Digest, Error, Result, Source};
@@ -16,7 +16,7 @@ use crate::tui::context::{Component, Context};
 use crate::tui::events::Event;
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::slot::Slot;
-use crate::tui::widgets::{Browser, Field, Item, Motion, Typed, frame};
+use crate::tui::widgets::{Browse, Browser, Item, frame};
 use crate::workflow::sources::with_divergence;
 
 const LIST_WIDTH: u16 = 72;
@@ -127,23 +127,11 @@ impl Component for SourcesScreen {
         self.listed.is_pending()
     }
 
-    fn label(&self, command: Command) -> Option<&'static str> {
-        browsing::label(&self.browser, command)
+    fn browser(&self) -> Option<&dyn Browse> {
+        Some(&self.browser)
     }
 
-    fn footer_field(&self) -> Option<(&'static str, &Field)> {
-        browsing::footer_field(&self.browser)
-    }
-
-    fn type_text(&mut self, typed: Typed, _: &mut Context) {
-        self.browser.type_text(typed);
-    }
-
-    fn click(&mut self, at: Position, _: &mut Context) {
-        self.browser.click(at);
-    }
-
-    fn scroll(&mut self, at: Position, motion: Motion, _: &mut Context) {
-        self.browser.scroll(at, motion);
+    fn browser_mut(&mut self) -> Option<&mut dyn Browse> {
+        Some(&mut self.browser)
     }
 }

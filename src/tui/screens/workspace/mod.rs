@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use folders::Folders;
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Span;
 use rows::{Entry, shown_path};
 use statuses::Statuses;
@@ -28,7 +28,7 @@ use crate::tui::flows::{editor, fix};
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::slot::Slot;
 use crate::tui::widgets::{
-    Browser, Field, Item, Marks, Motion, Row, Side, Typed, frame, typed_path,
+    Browse, Browser, Field, Item, Marks, Motion, Row, Side, frame, typed_path,
 };
 use crate::workflow::workspace::Local;
 
@@ -222,23 +222,11 @@ impl Component for WorkspaceScreen {
         (is_awaited && self.folders.is_surveying()) || self.text.is_pending()
     }
 
-    fn label(&self, command: Command) -> Option<&'static str> {
-        browsing::label(&self.browser, command)
+    fn browser(&self) -> Option<&dyn Browse> {
+        Some(&self.browser)
     }
 
-    fn footer_field(&self) -> Option<(&'static str, &Field)> {
-        browsing::footer_field(&self.browser)
-    }
-
-    fn type_text(&mut self, typed: Typed, _: &mut Context) {
-        self.browser.type_text(typed);
-    }
-
-    fn click(&mut self, at: Position, _: &mut Context) {
-        self.browser.click(at);
-    }
-
-    fn scroll(&mut self, at: Position, motion: Motion, _: &mut Context) {
-        self.browser.scroll(at, motion);
+    fn browser_mut(&mut self) -> Option<&mut dyn Browse> {
+        Some(&mut self.browser)
     }
 }
