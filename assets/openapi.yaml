@@ -25,6 +25,7 @@ paths:
         - $ref: "#/components/parameters/etag"
         - $ref: "#/components/parameters/requestId"
         - { name: asStored, in: query, schema: { type: boolean }, description: It comes from another registry and keeps its content digest }
+        - { name: restore, in: query, schema: { type: boolean }, description: A deletion of this content does not stand against its release }
         - { name: release, in: query, schema: { type: boolean }, description: Release it at once as Google's methods do }
         - { name: origin, in: query, schema: { type: string }, description: An Origin as JSON }
       requestBody: &upload

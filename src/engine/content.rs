@@ -4,7 +4,9 @@ use super::session::Admitted;
 use super::store::revisions;
 use super::store::usage::Fetch;
 use crate::model::lifecycle::serve;
-use crate::model::{Code, Decision, Error, Recipient, Result, RevisionId, Role, SkillId, day_of};
+use crate::model::{
+    Code, Decision, Error, Recipient, Release, Result, RevisionId, Role, SkillId, day_of,
+};
 use crate::registry::{Download, Purpose};
 
 impl Admitted<'_> {
@@ -77,7 +79,9 @@ impl Admitted<'_> {
         let is_member = self.rights.holds(Role::Viewer, skill.as_deref());
         let was_never_served = skill.is_some_and(|it| it.was_never_served());
         let taken = revisions::taken(&mut *self.session.db().await?, &key, revision).await?;
-        let decision = match taken.and_then(|it| it.withdrawal) {
+        let withdrawal =
+            taken.and_then(|it| it.verdict).filter(|it| it.release == Release::Withdrawn);
+        let decision = match withdrawal.map(|it| it.decision) {
             Some(decision) if is_member => decision,
             Some(decision) if !was_never_served => Decision { by: String::new(), ..decision },
             _ => return result,

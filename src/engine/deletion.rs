@@ -5,8 +5,8 @@ use super::store::bin::{self, Which};
 use super::store::{history, revisions, skills, usage};
 use crate::model::lifecycle::permit;
 use crate::model::{
-    Action, BIN_DAYS, Binned, ChangeKind, Code, Error, HistoryEntry, Outcome, Release, Result,
-    Revision, RevisionId, Skill,
+    Action, BIN_DAYS, Binned, ChangeKind, Code, Error, HistoryEntry, Ledger, Outcome, Release,
+    Result, Revision, RevisionId, Skill,
 };
 use crate::registry::{Change, Paging};
 
@@ -96,25 +96,23 @@ impl SkillWriter<'_> {
         let left = bin::revisions_after_undoing(self.write.before(), &key, deletion).await?;
         let is_left = |id: &RevisionId| left.iter().any(|(it, _)| it == id);
         skill.waiting = left.iter().filter(|(_, waits)| *waits).count() as u32;
-        let gone: Vec<RevisionId> =
-            skill.earlier_defaults.iter().filter(|id| !is_left(id)).cloned().collect();
 
         let mut work = self.begin(before, None, false).await?;
         work.ledger.skill = skill;
-        gone.iter().for_each(|id| work.ledger.let_go(id));
-        let Skill { default_revision, earlier_defaults, state, .. } = work.ledger.skill.clone();
-        let is_served = state.is_served();
-        for id in earlier_defaults.iter().chain(default_revision.iter().filter(|_| is_served)) {
+        let Skill { default_revision, earlier_defaults, .. } = work.ledger.skill.clone();
+        let waiting = left.iter().filter(|(_, waits)| *waits).map(|(id, _)| id);
+        for id in waiting.chain(&earlier_defaults).chain(&default_revision) {
             if let Some(returned) = revisions::get(self.write.before(), &key, id).await? {
                 work.take_in(returned);
-                work.ledger.restore_release(id)?;
             }
         }
-        if let Some(id) = default_revision {
-            let has_fallen =
-                work.ledger.revision(&id).is_ok_and(|it| it.release != Release::Released);
-            if !is_left(&id) || has_fallen {
-                work.ledger.let_go(&id);
+        work.ledger.restore_releases(deletion);
+        let is_unreleased = |ledger: &Ledger, id: &RevisionId| {
+            ledger.revision(id).is_ok_and(|it| it.release != Release::Released)
+        };
+        for id in earlier_defaults.iter().chain(&default_revision) {
+            if !is_left(id) || is_unreleased(&work.ledger, id) {
+                work.ledger.let_go(id);
             }
         }
         bin::take_out(self.write, &key, Which::DeletedAt(deletion));

@@ -3,12 +3,12 @@
 use super::change::SkillWriter;
 use super::payload::Payload;
 use super::store::bin::{self, Which};
-use super::store::revisions;
+use super::store::revisions::{self, Taken};
 use crate::model::intake::{Intake, Past, Twin};
 use crate::model::lifecycle::revision_taken;
 use crate::model::{
-    ChangeKind, Code, Error, Finding, HistoryEntry, Outcome, Release, Result, Revision, RevisionId,
-    RevisionState, Skill,
+    Binned, ChangeKind, Code, Error, Finding, HistoryEntry, Outcome, Release, Result, Revision,
+    RevisionId, RevisionState, Skill,
 };
 use crate::registry::{OnFindings, Paging, Upload};
 
@@ -85,6 +85,7 @@ impl SkillWriter<'_> {
             Twin::Kept(it) if upload.findings == OnFindings::Allow => {
                 it.blocking_finding().is_none() || it.taken_back().is_some()
             }
+            Twin::Deleted(_, None) => !self.is_restoring(upload),
             _ => true,
         });
         if twins.is_empty() {
@@ -140,6 +141,7 @@ impl SkillWriter<'_> {
             decision: None,
             rolled_back: None,
             objection: past.objection(),
+            released_until: None,
             sha256: Some(payload.sha256.clone()),
             size_bytes: payload.archive.len() as u64,
             counts: payload.counts,
@@ -161,20 +163,44 @@ impl SkillWriter<'_> {
                 continue;
             }
             // The same bytes may return under their old ID. That empties their place in the bin.
-            if !taken.is_deleted
+            if taken.deletion.is_none()
                 || taken.content_digest != revision.content_digest
                 || self.author.only_proposes
             {
                 return Err(revision_taken(self.id, &revision.id));
             }
-            bin::erase(self.write, &key, Which::One(&revision.id));
-            revision.number = taken.number;
-            if taken.withdrawal.is_some() {
-                revision.release = Release::Withdrawn;
-                revision.decision = taken.withdrawal;
-            }
+            self.take_place_of(taken, &mut revision, upload).await?;
             break;
         }
         Ok(revision)
+    }
+
+    /// The revision goes on from what was decided about it before it was deleted.
+    async fn take_place_of(
+        &mut self,
+        taken: Taken,
+        revision: &mut Revision,
+        upload: &Upload,
+    ) -> Result<()> {
+        let key = self.key();
+        let oldest = Binned::oldest_kept(self.now);
+        let binned = bin::revision(self.write.before(), &key, &revision.id, oldest).await?;
+        bin::erase(self.write, &key, Which::One(&revision.id));
+        revision.number = taken.number;
+        revision.released_until = binned.and_then(|it| match it.release {
+            Release::Released => taken.deletion,
+            _ => it.released_until,
+        });
+        if self.is_restoring(upload) && !taken.waits {
+            revision.objection = None;
+        }
+        if let Some(verdict) = taken.verdict {
+            revision.resume(verdict);
+        }
+        Ok(())
+    }
+
+    fn is_restoring(&self, upload: &Upload) -> bool {
+        upload.restores && !self.author.only_proposes
     }
 }

@@ -20,6 +20,15 @@ impl Release {
     pub fn at_once() -> Self {
         Self::Released
     }
+
+    /// The word for a decision against a revision that leaves it so.
+    pub fn word_against(self) -> &'static str {
+        match self {
+            Self::Waiting => "sent back to review",
+            Self::Released => "rolled back",
+            Self::Rejected | Self::Withdrawn => self.as_str(),
+        }
+    }
 }
 
 /// Who decided something, when and why.
@@ -42,4 +51,12 @@ impl Decision {
         let by = if self.by.is_empty() { String::new() } else { format!(" by {}", self.by) };
         by + &self.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()
     }
+}
+
+/// A decision against a revision. It outlasts the revision's deletion.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    /// What it made of the revision. One that is still `Released` was rolled back.
+    pub release: Release,
+    pub decision: Decision,
 }

@@ -1,12 +1,12 @@
 //! What becomes of an upload: which revision holds it, and whether it is released and served.
 
-use super::{Error, Ledger, Release, Result, Revision, RevisionId, Skill, SkillId};
+use super::{Error, Ledger, Release, Result, Revision, RevisionId, Skill, SkillId, Verdict};
 
 /// A revision that has, or had, the content of an upload.
 #[derive(Clone, Debug)]
 pub enum Twin {
     Kept(Box<Revision>),
-    Deleted(RevisionId),
+    Deleted(RevisionId, Option<Verdict>),
 }
 
 /// What a skill has had of an upload's content.
@@ -41,8 +41,11 @@ impl Past {
     fn last_word(&self) -> Option<(String, bool)> {
         for twin in &self.twins {
             let revision = match twin {
-                Twin::Deleted(id) => {
-                    return Some((format!("{id} had this content, and was deleted"), false));
+                Twin::Deleted(id, verdict) => {
+                    let fate = verdict.as_ref().map_or("deleted".to_owned(), |it| {
+                        format!("{}{}", it.release.word_against(), it.decision.particulars())
+                    });
+                    return Some((format!("{id} had this content, and was {fate}"), false));
                 }
                 Twin::Kept(revision) => revision,
             };
@@ -94,7 +97,7 @@ impl Past {
         let with_id = |id: Option<&RevisionId>| self.kept().find(|it| Some(&it.id) == id);
         if named.is_some() {
             let returns =
-                self.twins.iter().any(|it| matches!(it, Twin::Deleted(id) if Some(id) == named));
+                self.twins.iter().any(|it| matches!(it, Twin::Deleted(id, _) if Some(id) == named));
             return with_id(self.newest.as_ref()).or(with_id(named)).filter(|_| !returns);
         }
         // A rerun that cannot be served should not add a revision each time.
@@ -116,7 +119,10 @@ impl Ledger {
         past: &Past,
     ) -> Result<Option<Error>> {
         let revision = self.revision(id)?.clone();
-        if intake.is_first && self.skill.require_usable(&revision).is_ok() {
+        if intake.is_first
+            && revision.rolled_back.is_none()
+            && self.skill.require_usable(&revision).is_ok()
+        {
             self.point_at(id)?;
         }
         // A copy releases nothing that someone here has taken back.

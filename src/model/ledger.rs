@@ -252,13 +252,13 @@ impl Ledger {
         Ok(())
     }
 
-    /// Releases again a revision that was deleted with its skill, and has been uploaded anew since.
-    pub fn restore_release(&mut self, id: &RevisionId) -> Result<()> {
-        let at = self.position(id)?;
-        if self.revisions[at].release == Release::Waiting && self.revisions[at].decision.is_none() {
-            self.set_release(at, Release::Released, None);
+    /// Releases again what `deletion` took out of service, and has been uploaded anew since.
+    pub fn restore_releases(&mut self, deletion: i64) {
+        for at in 0..self.revisions.len() {
+            if self.revisions[at].released_until == Some(deletion) {
+                self.set_release(at, Release::Released, None);
+            }
         }
-        Ok(())
     }
 
     /// A deprecated skill is served already, and keeps its notice.
@@ -303,6 +303,7 @@ impl Ledger {
         revision.release = release;
         revision.decision = Some(self.by.decision(reason));
         revision.objection = None;
+        revision.released_until = None;
     }
 
     fn make_default(&mut self, id: &RevisionId) -> Result<()> {

@@ -28,7 +28,7 @@ pub use access::{Grants, Member, Policy, Role, Secret, Token};
 pub use agent::{Agent, AgentOperation, InlineSkill, Interface, Profile};
 pub use bin::{BIN_DAYS, Binned};
 pub use criteria::Criteria;
-pub use decision::{Decision, Release};
+pub use decision::{Decision, Release, Verdict};
 pub(crate) use error::refuse_secret;
 pub use error::{Code, Error, Result};
 pub use filter::{Comparison, Facet, Filter, SkillOrder, SortKey, TimeField, names_of};

@@ -1,6 +1,6 @@
 //! Asking for a decision about a revision, and putting one into words.
 
-use super::{Action, Decision, Error, Release, Revision, RevisionId, SkillId};
+use super::{Action, Decision, Error, Release, Revision, RevisionId, SkillId, Verdict};
 
 /// What someone asks to be decided about one revision.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,10 +51,26 @@ impl Revision {
 
     /// The decision against it, if there is one, with the word for that.
     pub fn taken_back(&self) -> Option<(&'static str, &Decision)> {
-        match self.release {
-            Release::Waiting => self.decision.as_ref().map(|it| ("sent back to review", it)),
-            Release::Released => self.rolled_back.as_ref().map(|it| ("rolled back", it)),
-            release => self.decision.as_ref().map(|it| (release.as_str(), it)),
+        let decision =
+            if self.release == Release::Released { &self.rolled_back } else { &self.decision };
+        decision.as_ref().map(|it| (self.release.word_against(), it))
+    }
+
+    /// What is to be remembered of it, if it is deleted.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let (release, decision) = match self.taken_back() {
+            Some((_, decision)) => (self.release, decision),
+            None => (Release::Released, self.rolled_back.as_ref()?),
+        };
+        Some(Verdict { release, decision: decision.clone() })
+    }
+
+    /// For the same bytes, back under their old ID.
+    pub fn resume(&mut self, Verdict { release, decision }: Verdict) {
+        if release == Release::Released {
+            self.rolled_back = Some(decision);
+        } else {
+            (self.release, self.decision) = (release, Some(decision));
         }
     }
 

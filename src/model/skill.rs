@@ -282,6 +282,9 @@ pub struct Revision {
     /// Why one that waits should not be released lightly: someone has taken its content back before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub objection: Option<String>,
+    /// It was released until the deletion with this sequence number, and has been uploaded again since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub released_until: Option<i64>,
     /// Of the stored archive. Google does not always give it.
     pub sha256: Option<Digest>,
     pub size_bytes: u64,

@@ -134,6 +134,8 @@ pub struct Upload {
     pub always_revise: bool,
     /// It comes from another registry, and keeps the digest that it has there.
     pub as_stored: bool,
+    /// Someone is bringing back a skill that is gone, so its deletion alone does not stand against this.
+    pub restores: bool,
     pub findings: OnFindings,
 }
 

@@ -30,6 +30,7 @@ pub struct Server {
 fn uploading(call: HttpRequest<'_>, upload: Upload) -> HttpRequest<'_> {
     call.with("asStored", upload.as_stored.then_some(true))
         .with("release", upload.releases.then_some(true))
+        .with("restore", upload.restores.then_some(true))
         .with("origin", upload.origin.as_ref().map(|it| serde_json::json!(it)))
         .body(&additions::Publish::of(upload))
 }

@@ -75,6 +75,7 @@ impl Publish {
             origin: None,
             releases: false,
             as_stored: false,
+            restores: false,
             findings: match (self.allow_findings, self.refuse_findings) {
                 (Some(true), _) => OnFindings::Allow,
                 (_, Some(true)) => OnFindings::Fail,

@@ -455,6 +455,7 @@ impl Revision {
             decision: self.decision,
             rolled_back: self.rolled_back,
             objection: self.objection,
+            released_until: None,
             origin: self.origin,
             author: self.author.unwrap_or_default(),
             findings_allowed: self.findings_allowed.unwrap_or_default(),

@@ -196,6 +196,7 @@ impl Revision {
             decision: None,
             rolled_back: None,
             objection: None,
+            released_until: None,
             origin: None,
             id: last_segment(&required(self.name, "name")?).parse()?,
             state: self.state.unwrap_or_default().0.parse().unwrap_or(RevisionState::Active),

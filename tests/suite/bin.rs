@@ -2,8 +2,8 @@
 
 use jiff::SignedDuration;
 use skillreg::engine::Options;
-use skillreg::model::Release::{Released, Waiting};
-use skillreg::model::{Code, Edit, Role, Skill, State};
+use skillreg::model::Release::{Rejected, Released, Waiting};
+use skillreg::model::{Code, Edit, Role, Ruling, Skill, State};
 use skillreg::registry::{Change, Paging, Purpose, Upload};
 
 use crate::support::assert_has;
@@ -15,6 +15,7 @@ crate::on_every_registry![
     a_deleted_default_comes_back_as_the_default,
     a_rerun_does_not_stand_in_the_way_of_an_undelete,
     the_same_bytes_return_under_their_id_and_an_undelete_serves_them,
+    an_undelete_gives_each_returned_revision_its_standing,
     a_purge_spares_an_earlier_skill_in_the_bin,
     a_secret_and_a_purge_leave_nothing,
     the_bin_is_emptied_after_thirty_days,
@@ -119,6 +120,35 @@ async fn the_same_bytes_return_under_their_id_and_an_undelete_serves_them(fixtur
     assert_eq!(registry.change("notes", Change::Undelete(None)).await.unwrap().skill.waiting, 1);
     assert_eq!(registry.served("notes").await.unwrap(), "v1");
     assert_eq!(archives(&fixture).await, 1);
+}
+
+async fn an_undelete_gives_each_returned_revision_its_standing(fixture: Fixture) {
+    let registry = fixture.client().await;
+    let ids = ["pinned", "dropped", "refused", "unseen", "latest"];
+    let publish_all = async || {
+        for name in ids {
+            let upload = Upload { revision: one(name), ..upload_of("notes", name) };
+            registry.send("notes", upload).await.unwrap();
+        }
+    };
+    publish_all().await;
+    for (name, release) in
+        [("pinned", Released), ("dropped", Released), ("refused", Rejected), ("latest", Released)]
+    {
+        let ruling = Ruling {
+            serve: name == "latest",
+            reason: Some("So.".into()),
+            ..Ruling::new(one(name).unwrap(), release)
+        };
+        registry.change("notes", Change::Decide(ruling)).await.unwrap();
+    }
+    registry.change("notes", Change::DeleteRevision(one("dropped").unwrap())).await.unwrap();
+    registry.change("notes", Change::Delete).await.unwrap();
+    publish_all().await;
+    registry.change("notes", Change::Undelete(None)).await.unwrap();
+    assert_eq!(registry.releases("notes").await, [Released, Waiting, Rejected, Waiting, Released]);
+    assert_eq!(registry.served("notes").await.unwrap(), "latest");
+    assert_eq!(archives(&fixture).await, 5);
 }
 
 async fn a_purge_spares_an_earlier_skill_in_the_bin(fixture: Fixture) {

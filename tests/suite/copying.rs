@@ -177,3 +177,35 @@ fn a_decision_there_outlasts_a_withdrawal_that_is_undone_here() {
     }
     assert_eq!(standing(&sandbox, "./mirror"), "ACTIVE rev-1 rejected rolled-back released");
 }
+
+#[test]
+fn a_restore_leaves_out_what_was_taken_back_before_the_deletion() {
+    for (line, expected) in [
+        ("review reject notes@rev-3 --reason No", "DISABLED rev-2 rejected released released"),
+        ("rollback notes", "ACTIVE rev-3 released rolled-back released"),
+        ("withdraw notes@rev-1 --reason No", "ACTIVE rev-3 released released withdrawn"),
+    ] {
+        for deletion in ["", "--purge"] {
+            let sandbox = mirrored();
+            publish(&sandbox, "Three.", "");
+            sandbox.ok(COPY);
+            sandbox.ok("review approve notes@rev-3 --activate");
+            sandbox.ok(&format!("{line} --registry ./mirror"));
+            sandbox.ok(&format!("delete notes --yes {deletion} --registry ./mirror"));
+            assert_has(sandbox.run("copy notes --to ./mirror"), "stays out of service there");
+            assert_eq!(standing(&sandbox, "./mirror"), expected, "{line} {deletion}");
+        }
+    }
+}
+
+#[test]
+fn a_restore_leaves_out_such_content_under_another_id_too() {
+    let sandbox = mirrored();
+    sandbox.ok("rollback notes --registry ./mirror");
+    sandbox.ok("delete notes --yes --registry ./mirror");
+    sandbox.ok("delete notes@rev-2 --purge --yes");
+    sandbox.ok("publish notes --revision again");
+    sandbox.ok("review approve notes@again --activate");
+    assert_has(sandbox.run("copy notes --to ./mirror"), "was rolled back");
+    assert_eq!(standing(&sandbox, "./mirror"), "DISABLED rev-1 waiting released");
+}

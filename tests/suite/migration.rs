@@ -23,7 +23,7 @@ const TO_FORMAT_1: &str = "DELETE FROM _sqlx_migrations WHERE version = 2;
     ALTER TABLE skills DROP COLUMN warnings; ALTER TABLE skills DROP COLUMN labels;
     ALTER TABLE skills DROP COLUMN waiting; ALTER TABLE tokens DROP COLUMN last_use;
     ALTER TABLE revisions DROP COLUMN content_digest; ALTER TABLE revisions DROP COLUMN waiting;
-    ALTER TABLE revisions DROP COLUMN withdrawal; ALTER TABLE revisions DROP COLUMN decided;
+    ALTER TABLE revisions DROP COLUMN verdict; ALTER TABLE revisions DROP COLUMN decided;
     ALTER TABLE revisions DROP COLUMN deleted; ALTER TABLE revisions DROP COLUMN binned;
     UPDATE skills SET record = replace(replace(record, 'counts', 'a'), 'waiting', 'b');
     UPDATE revisions SET record = replace(replace(record, 'counts', 'a'), 'rolled_back', 'b')";

@@ -124,8 +124,9 @@ struct Choices {
     requires_review: bool,
     released: BTreeSet<RevisionId>,
     deleted: BTreeSet<RevisionId>,
-    /// Released, then deleted, then copied in again. Undoing the deletion releases them as they were.
-    returned: BTreeSet<RevisionId>,
+    /// For each deletion of the skill that can be undone, what was served by its ID until then.
+    /// Undoing it releases those again, even if they were copied in meanwhile.
+    deletions: Vec<BTreeSet<RevisionId>>,
     taken_back: BTreeSet<Digest>,
     is_disabled: bool,
     /// How often what is served has changed.
@@ -181,7 +182,7 @@ impl Choices {
             Step::Decide(_, release, _) => {
                 let revision = named.unwrap();
                 self.released.remove(&revision.id);
-                self.returned.remove(&revision.id);
+                self.deletions.iter_mut().for_each(|it| _ = it.remove(&revision.id));
                 match release {
                     Waiting => self.taken_back.remove(&content(revision)),
                     _ if before.revisions[&revision.id] == *revision => false,
@@ -189,6 +190,10 @@ impl Choices {
                 };
             }
             Step::DeleteRevision(_) | Step::Delete | Step::Purge => {
+                if matches!(step, Step::Delete) {
+                    let released = before.revisions.values().filter(|it| it.release == Released);
+                    self.deletions.push(released.map(|it| it.id.clone()).collect());
+                }
                 for gone in
                     before.revisions.values().filter(|it| !after.revisions.contains_key(&it.id))
                 {
@@ -198,7 +203,7 @@ impl Choices {
             }
             Step::UndeleteRevision(_) | Step::Undelete => {
                 if matches!(step, Step::Undelete) {
-                    self.released.extend(self.returned.iter().cloned());
+                    self.released.extend(self.deletions.pop().unwrap());
                 }
                 for back in
                     after.revisions.values().filter(|it| !before.revisions.contains_key(&it.id))
@@ -225,7 +230,7 @@ impl Choices {
     fn after_copy(&mut self, before: &Seen, after: &Seen) {
         for revision in after.revisions.values().filter(|it| it.id.as_str().starts_with("copy")) {
             if !before.revisions.contains_key(&revision.id) && self.deleted.remove(&revision.id) {
-                self.returned.extend(self.released.take(&revision.id));
+                self.released.remove(&revision.id);
             }
             if !self.taken_back.contains(&content(revision)) {
                 self.released.insert(revision.id.clone());

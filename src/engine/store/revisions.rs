@@ -8,9 +8,7 @@ use super::{
     rows_to_fetch, sized_record, start_below, to_json,
 };
 use crate::model::intake::Twin;
-use crate::model::{
-    Decision, Digest, Release, Result, Revision, RevisionId, Scope, Skill, SkillId,
-};
+use crate::model::{Digest, Release, Result, Revision, RevisionId, Scope, Skill, SkillId, Verdict};
 use crate::registry::{Page, Paging};
 
 pub async fn get(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<Option<Revision>> {
@@ -103,34 +101,37 @@ pub async fn next_number(db: &mut AnyConnection, key: &Key) -> Result<i64> {
 /// What is known of a revision ID that is, or once was, in use.
 pub struct Taken {
     pub number: i64,
-    pub is_deleted: bool,
+    /// The sequence number of its deletion.
+    pub deletion: Option<i64>,
+    pub waits: bool,
     pub content_digest: Option<Digest>,
-    pub withdrawal: Option<Decision>,
+    pub verdict: Option<Verdict>,
 }
 
 pub async fn taken(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<Option<Taken>> {
     let query = key.query(
-        "SELECT number, deleted, content_digest, withdrawal FROM revisions
+        "SELECT number, deleted, waiting, content_digest, verdict FROM revisions
          WHERE scope = $1 AND skill = $2 AND id = $3",
     );
     let Some(row) = query.bind(id.as_str()).fetch_optional(db).await? else { return Ok(None) };
     Ok(Some(Taken {
         number: row.try_get("number")?,
-        is_deleted: row.try_get::<i64, _>("deleted")? > 0,
+        deletion: Some(row.try_get("deleted")?).filter(|sequence| *sequence > 0),
+        waits: row.try_get::<i64, _>("waiting")? == 1,
         content_digest: parsed_if_set(&row, "content_digest")?,
-        withdrawal: from_json_if_set(&row, "withdrawal")?,
+        verdict: from_json_if_set(&row, "verdict")?,
     }))
 }
 
 /// The revisions that have or had this content. The one that was last decided on comes first.
 pub async fn twins(db: &mut AnyConnection, key: &Key, content: &Digest) -> Result<Vec<Twin>> {
     let query = key.query(
-        "SELECT id, record FROM revisions WHERE scope = $1 AND skill = $2 AND content_digest = $3
-         ORDER BY CASE WHEN deleted > 0 THEN deleted ELSE decided END DESC, number DESC LIMIT 200",
+        "SELECT id, record, verdict FROM revisions WHERE scope = $1 AND skill = $2 AND content_digest = $3
+         ORDER BY CASE WHEN deleted > 0 THEN deleted ELSE decided END DESC, decided DESC, number DESC LIMIT 200",
     );
     let twin = |row: &sqlx::any::AnyRow| match from_json_if_set(row, "record")? {
         Some(revision) => Ok(Twin::Kept(revision)),
-        None => parsed(row, "id").map(Twin::Deleted),
+        None => Ok(Twin::Deleted(parsed(row, "id")?, from_json_if_set(row, "verdict")?)),
     };
     query.bind(content.as_str()).fetch_all(db).await?.iter().map(twin).collect()
 }
@@ -138,12 +139,11 @@ pub async fn twins(db: &mut AnyConnection, key: &Key, content: &Digest) -> Resul
 /// Stores a revision that is new or has been decided on.
 pub fn put(write: &mut Write, key: &Key, revision: &Revision) -> Result<()> {
     let sql = "INSERT INTO revisions
-            (scope, skill, number, id, sha256, record, findings, content_digest, waiting, withdrawal, decided)
+            (scope, skill, number, id, sha256, record, findings, content_digest, waiting, verdict, decided)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
         ON CONFLICT (scope, skill, number) DO UPDATE SET sha256 = $5, record = $6, findings = $7,
-            waiting = $9, withdrawal = $10, decided = $11, deleted = 0, binned = NULL";
-    let withdrawal =
-        if revision.release == Release::Withdrawn { revision.decision.as_ref() } else { None };
+            waiting = $9, verdict = $10, decided = $11, deleted = 0, binned = NULL";
+
     let sequence = write.sequence;
     write
         .add_for(key, sql)
@@ -154,7 +154,7 @@ pub fn put(write: &mut Write, key: &Key, revision: &Revision) -> Result<()> {
         .bind(revision.findings.len() as i64)
         .bind(revision.content_digest.as_ref().map(Digest::as_str))
         .bind(i64::from(revision.release == Release::Waiting))
-        .bind(withdrawal.map(to_json).transpose()?)
+        .bind(revision.verdict().as_ref().map(to_json).transpose()?)
         .bind(sequence);
     Ok(())
 }

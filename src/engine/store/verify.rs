@@ -26,7 +26,7 @@ const CHECKS: [&str; 9] = [
      WHERE NOT EXISTS (SELECT 1 FROM history WHERE sequence = etag AND subject = id)",
     "SELECT skills.scope || ' ' || skills.id || ' serves a revision that is not released' FROM skills
      JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id AND revisions.id = default_revision
-     WHERE state IN ('ACTIVE', 'DEPRECATED') AND (revisions.waiting = 1 OR withdrawal IS NOT NULL)",
+     WHERE state IN ('ACTIVE', 'DEPRECATED') AND (revisions.waiting = 1 OR verdict IS NOT NULL)",
     "SELECT scope || ' ' || id || ' miscounts the revisions that wait' FROM skills
      WHERE waiting <> (SELECT COUNT(*) FROM revisions WHERE revisions.scope = skills.scope
      AND skill = skills.id AND revisions.waiting = 1 AND revisions.record IS NOT NULL)",

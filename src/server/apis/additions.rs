@@ -139,6 +139,7 @@ async fn upload(call: &mut ApiCall<'_>) -> Result<Upload, reply::Refusal> {
         origin,
         as_stored: call.flag("asStored")?,
         releases: call.flag("release")?,
+        restores: call.flag("restore")?,
         ..upload
     })
 }

@@ -72,7 +72,7 @@ impl Job<'_> {
     fn objection_to(&self, there: &Revision) -> Option<Error> {
         let why = match (there.taken_back(), &there.objection) {
             (Some((word, it)), _) if !it.is_copied => format!("it was {word}{}", it.particulars()),
-            (_, Some(objection)) if !self.restores => objection.clone(),
+            (_, Some(objection)) => objection.clone(),
             _ => return None,
         };
         Some(Error::refused(format!("{} stays out of service there: {why}", there.id)))
@@ -109,8 +109,7 @@ impl Job<'_> {
     }
 
     async fn release(&mut self, change: Change, id: &RevisionId) -> Result<()> {
-        // To restore a skill is the caller's own decision, which a deletion does not stand against.
-        match self.to.change_as(change, !self.restores).await {
+        match self.to.change(change).await {
             Err(error)
                 if matches!(error.code, Code::PermissionDenied | Code::FailedPrecondition) =>
             {

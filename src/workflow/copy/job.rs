@@ -44,7 +44,7 @@ pub(super) struct Job<'a> {
     pub revisions: Vec<Revision>,
     pub to: Target<'a>,
     pub options: Options,
-    /// Someone has named a skill that the other registry lacks, so it comes whole even if it was deleted there.
+    /// Someone has named a skill that the other registry lacks, so it comes even if it was deleted there.
     pub restores: bool,
     pub done: Copied,
 }

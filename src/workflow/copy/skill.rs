@@ -134,6 +134,7 @@ impl Job<'_> {
             releases: is_released,
             always_revise: true,
             as_stored: true,
+            restores: self.restores,
             findings: if revision.findings_allowed { OnFindings::Allow } else { OnFindings::Store },
             ..Upload::default()
         };

@@ -59,13 +59,9 @@ impl<'a> Target<'a> {
     }
 
     pub async fn change(&mut self, change: Change) -> Result<()> {
-        self.change_as(change, true).await
-    }
-
-    pub async fn change_as(&mut self, change: Change, is_copied: bool) -> Result<()> {
         let outcome = match self.rehearser.clone() {
             Some(by) => self.work_out(&change, by)?,
-            None => self.send(change, is_copied).await?,
+            None => self.send(change).await?,
         };
         self.take(outcome);
         Ok(())
@@ -75,18 +71,18 @@ impl<'a> Target<'a> {
     pub async fn upload(&mut self, upload: Upload, like: &Revision) -> Result<Outcome> {
         let outcome = match self.rehearser.clone() {
             Some(by) => self.rehearse(upload, like, by).await?,
-            None => self.send(Change::Upload(upload), true).await?,
+            None => self.send(Change::Upload(upload)).await?,
         };
         self.take(outcome.clone());
         Ok(outcome)
     }
 
-    async fn send(&self, change: Change, is_copied: bool) -> Result<Outcome> {
+    async fn send(&self, change: Change) -> Result<Outcome> {
         // What someone decides there meanwhile stops the copy, which would otherwise undo it.
         let seen = self.skill.as_ref().map_or(Etag::ABSENT, |it| it.etag);
         let if_match = self.has(Feature::Governance).then_some(seen);
         self.registry
-            .apply(Request { is_copied, if_match, ..Request::new(self.id.clone(), change) })
+            .apply(Request { is_copied: true, if_match, ..Request::new(self.id.clone(), change) })
             .await
     }
 

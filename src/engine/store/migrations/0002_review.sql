@@ -13,8 +13,8 @@ ALTER TABLE skills ADD COLUMN source TEXT NOT NULL DEFAULT '';
 -- These outlast a revision's deletion, so that what was decided about its content is not forgotten.
 ALTER TABLE revisions ADD COLUMN content_digest TEXT;
 ALTER TABLE revisions ADD COLUMN waiting BIGINT NOT NULL DEFAULT 0;
--- The decision, as JSON, if it is withdrawn.
-ALTER TABLE revisions ADD COLUMN withdrawal TEXT;
+-- The decision against it, as JSON, if there is one.
+ALTER TABLE revisions ADD COLUMN verdict TEXT;
 -- The sequence numbers of the last decision about it, and of its deletion.
 ALTER TABLE revisions ADD COLUMN decided BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE revisions ADD COLUMN deleted BIGINT NOT NULL DEFAULT 0;
