@@ -7,7 +7,8 @@ info:
     The server speaks Google's Agent Registry at /v1 and /v1alpha, and Google's Skill Registry at
     /v1beta1, as their discovery documents describe them. This document describes what it adds to
     the first: extra fields on Google's messages, and extra methods. Besides these, every method
-    that changes a skill takes the parameter `etag`, and `copied` if it repeats a decision from another
+    that changes a skill takes the parameter `etag`, `undoes` with the history entry that it helps to undo,
+    and `copied` if it repeats a decision from another
     registry, which a later copy may then reverse; `updateMask` takes `labels`, `labels.KEY`,
     `deprecationReason` and `replacedBy`; and `filter` takes `publisher` and `labels.KEY`.
     Later releases may add fields and enum values, which a client should accept.

@@ -96,11 +96,11 @@ pub async fn bin(registry: &dyn Registry, out: &Output) -> Done {
 pub async fn undo(registry: &dyn Registry, reference: &SkillRef, yes: bool, out: &Output) -> Done {
     registry.about().require_writable()?;
     let undo = Undo::of_last(registry, &resolve_past(registry, reference).await?).await?;
-    let entry = &undo.entry;
+
     let what = format!(
         "It was: {}, at {}.",
-        entry.what(),
-        describe::time_and_actor(entry.time, &entry.actor)
+        undo.what(),
+        describe::time_and_actor(undo.last.time, &undo.last.actor)
     );
     if yes {
         out.say(|sheet| sheet.push(format!("Undoing the last change to {}. {what}", undo.skill)));

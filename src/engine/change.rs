@@ -240,8 +240,16 @@ impl SkillWriter<'_> {
             skill.updated_by = self.author.name.clone();
         }
         skills::put(self.write, &key, &skill, before.as_ref())?;
-        history::append(self.write, &key.scope, &entry)?;
+        self.record(entry)?;
         Ok(Outcome::new(effect, skill, subject))
+    }
+
+    pub fn record(&mut self, mut entry: HistoryEntry) -> Result<()> {
+        if let Some(undone) = self.author.undoes {
+            entry.after.insert(HistoryEntry::UNDOES.into(), undone.to_string());
+        }
+        let scope = self.key().scope;
+        history::append(self.write, &scope, &entry)
     }
 
     /// It has no fields yet.

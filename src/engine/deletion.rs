@@ -2,7 +2,7 @@
 
 use super::change::SkillWriter;
 use super::store::bin::{self, Which};
-use super::store::{history, revisions, skills, usage};
+use super::store::{revisions, skills, usage};
 use crate::model::lifecycle::permit;
 use crate::model::{
     Action, BIN_DAYS, Binned, ChangeKind, Code, Error, HistoryEntry, Ledger, Outcome, Release,
@@ -177,8 +177,7 @@ impl SkillWriter<'_> {
         if effect == ChangeKind::Deleted {
             entry.before = HistoryEntry::compare(Some(&skill), None).0;
         }
-        let scope = self.key().scope;
-        history::append(self.write, &scope, &entry)?;
+        self.record(entry)?;
         Ok(Outcome::new(effect, skill, revision))
     }
 }

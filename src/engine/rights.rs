@@ -52,6 +52,8 @@ pub(super) struct Author {
     pub only_proposes: bool,
     #[serde(default)]
     pub is_copying: bool,
+    #[serde(skip)]
+    pub undoes: Option<i64>,
     /// The registry's sequence number when they began to ask.
     #[serde(default)]
     pub began: i64,
@@ -65,6 +67,7 @@ impl Author {
             has_token: false,
             only_proposes: false,
             is_copying: false,
+            undoes: None,
             began: i64::MAX,
         }
     }
@@ -148,6 +151,7 @@ impl<'a> Rights<'a> {
             has_token,
             only_proposes: false,
             is_copying: false,
+            undoes: None,
             began: self.sequence,
         }
     }

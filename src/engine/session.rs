@@ -438,7 +438,13 @@ impl Admitted<'_> {
         }
         let author = self.rights.author();
         let began = self.session.began.unwrap_or(author.began);
-        Ok(Author { only_proposes, is_copying: request.is_copied, began, ..author })
+        Ok(Author {
+            only_proposes,
+            is_copying: request.is_copied,
+            undoes: request.undoes,
+            began,
+            ..author
+        })
     }
 
     /// Without a role on the project, a caller sees only the operations that they started.

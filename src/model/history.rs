@@ -101,6 +101,9 @@ pub(crate) fn differences(before: &Fields, after: &Fields) -> (Fields, Fields) {
 }
 
 impl HistoryEntry {
+    /// The field of `after` with the sequence number of the entry that this helped to undo.
+    pub const UNDOES: &str = "undoes";
+
     /// The `before` and `after` of a change from one form of a skill to another.
     pub fn compare(before: Option<&Skill>, after: Option<&Skill>) -> (Fields, Fields) {
         let compared = |fields: fn(&Skill) -> Fields| {
@@ -157,6 +160,11 @@ impl HistoryEntry {
 
     /// What happened, such as `added rev-2, state DISABLED → ACTIVE`.
     pub fn what(&self) -> String {
+        let lead = if self.after.contains_key(Self::UNDOES) { "undo: " } else { "" };
+        format!("{lead}{}", self.summary())
+    }
+
+    fn summary(&self) -> String {
         let revision = self.revision.as_ref().map_or("", RevisionId::as_str);
         let waits = self.after.get("release").is_some_and(|it| it == "waiting");
         let for_review = if waits { " for review" } else { "" };
@@ -190,7 +198,7 @@ impl HistoryEntry {
             let name = match field.as_str() {
                 "defaultRevision" if self.effect == ChangeKind::Created => return None,
                 "defaultRevision" => "default",
-                "release" => return None,
+                "release" | Self::UNDOES => return None,
                 "reason" => return value(&self.after).map(|reason| format!("reason {reason}")),
                 "replacedBy" => "replaced by",
                 "deprecationReason" => "reason",

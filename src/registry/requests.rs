@@ -21,11 +21,13 @@ pub struct Request {
     pub request_id: Option<RequestId>,
     /// It repeats what was decided in another registry, so a later copy may reverse it.
     pub is_copied: bool,
+    /// The history entry that it helps to undo. The steps of one undo are later undone together.
+    pub undoes: Option<i64>,
 }
 
 impl Request {
     pub fn new(skill: SkillId, change: Change) -> Self {
-        Self { skill, change, if_match: None, request_id: None, is_copied: false }
+        Self { skill, change, if_match: None, request_id: None, is_copied: false, undoes: None }
     }
 
     /// A change to a skill as it was seen, to be refused if someone else has changed it since.

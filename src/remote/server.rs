@@ -96,7 +96,7 @@ impl Registry for Server {
 
     async fn submit(
         &self,
-        Request { skill: id, change, if_match, request_id, is_copied }: Request,
+        Request { skill: id, change, if_match, request_id, is_copied, undoes }: Request,
     ) -> Result<Operation> {
         self.about.permit(&change)?;
         let on_skill = |method, rest: &str| self.http.call(method, format!("skills/{id}{rest}"));
@@ -125,7 +125,7 @@ impl Registry for Server {
             }
             Change::Purge(revision) => on_skill(Method::POST, ":purge").with("revision", revision),
         };
-        let call = call.with("copied", is_copied.then_some(true));
+        let call = call.with("copied", is_copied.then_some(true)).with("undoes", undoes);
         let call = call.with("etag", if_match.map(|etag| etag.0)).once(request_id);
         call.json::<operation::Operation>().await?.read()
     }

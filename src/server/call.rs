@@ -206,6 +206,7 @@ impl<'a> ApiCall<'a> {
             if_match,
             request_id: self.parsed("requestId")?,
             is_copied: self.flag("copied")?,
+            undoes: self.parsed("undoes")?,
         };
         reply::json(self.operation(&self.session.submit(request).await?))
     }

@@ -24,12 +24,16 @@ impl Made {
     }
 }
 
+/// No undo takes more steps than this, even one of an undo.
+const MOST_STEPS: usize = 8;
+
 #[derive(Clone)]
 pub struct Undo {
     pub skill: SkillId,
-    pub entry: HistoryEntry,
+    pub last: HistoryEntry,
+    /// If `last` ended an undo, its other steps, newest first.
+    earlier: Vec<HistoryEntry>,
     etag: Etag,
-    changes: Vec<Change>,
 }
 
 impl Undo {
@@ -37,7 +41,7 @@ impl Undo {
     pub async fn of(registry: &dyn Registry, made: &Made) -> Result<Self> {
         let undo = Self::of_last(registry, &made.skill).await?;
         if undo.etag != made.etag {
-            let since = format!("{} (by {})", undo.entry.what(), undo.entry.actor);
+            let since = format!("{} (by {})", undo.what(), undo.last.actor);
             return Err(Error::refused(format!("{} has changed since: {since}", made.skill)));
         }
         Ok(undo)
@@ -45,50 +49,79 @@ impl Undo {
 
     pub async fn of_last(registry: &dyn Registry, skill: &SkillId) -> Result<Self> {
         let etag = Error::optional(registry.skill(skill).await)?.map_or(Etag::ABSENT, |it| it.etag);
-        let last = registry.history(Some(skill), &Paging::first(1)).await?.items.pop();
-        let entry = last.ok_or_else(|| Error::no_skill(skill))?;
-        let is_final =
-            entry.after.get("state").is_some_and(|it| it == State::Decommissioned.as_str())
-                && entry.effect != ChangeKind::Undeleted;
-        let changes = match (entry.effect, entry.revision.clone()) {
-            _ if is_final || (etag != Etag::ABSENT && etag.0 != entry.sequence) => Vec::new(),
-            (ChangeKind::Purged | ChangeKind::AccessChanged, _) => Vec::new(),
-            (ChangeKind::Deleted | ChangeKind::RevisionDeleted, revision) => {
-                vec![Change::Undelete(revision)]
-            }
-            (ChangeKind::Created, _) | (ChangeKind::Undeleted, None) => vec![Change::Delete],
-            (ChangeKind::Undeleted, Some(revision)) => vec![Change::DeleteRevision(revision)],
-            (ChangeKind::Revised, Some(revision)) => {
-                let edit = reverse_edit(registry, skill, &entry).await?;
-                edit.into_iter().chain([Change::DeleteRevision(revision)]).collect()
-            }
-            _ => {
-                let edit = Vec::from_iter(reverse_edit(registry, skill, &entry).await?);
-                let rulings = reverse_rulings(&entry)?;
-                // A revision is released before it is served, and no longer served before it is taken back.
-                let was_released = entry.before.get("release").is_some_and(|it| it == "released");
-                if was_released { [rulings, edit] } else { [edit, rulings] }.concat()
-            }
+        let recent = registry.history(Some(skill), &Paging::first(MOST_STEPS)).await?.items;
+        let mut recent = recent.into_iter();
+        let last = recent.next().ok_or_else(|| Error::no_skill(skill))?;
+        let undone = last.after.get(HistoryEntry::UNDOES);
+        let is_a_step = |it: &HistoryEntry| {
+            undone.is_some()
+                && it.after.get(HistoryEntry::UNDOES) == undone
+                && it.actor == last.actor
         };
-        if changes.is_empty() {
+        let earlier = recent.take_while(is_a_step).collect();
+        let is_last = etag == Etag::ABSENT || etag.0 == last.sequence;
+        let undo = Self { skill: skill.clone(), last, earlier, etag };
+        if !is_last || reverse(&undo.last)?.is_empty() {
+            let what = undo.what();
             return Err(Error::refused(format!(
-                "the last change to {skill} cannot be undone: {}",
-                entry.what()
+                "the last change to {skill} cannot be undone: {what}"
             )));
         }
-        Ok(Self { skill: skill.clone(), entry, etag, changes })
+        Ok(undo)
+    }
+
+    /// What is to be undone.
+    pub fn what(&self) -> String {
+        let steps = self.earlier.iter().rev().chain([&self.last]);
+        steps.map(HistoryEntry::what).collect::<Vec<_>>().join("; ")
     }
 
     /// It gives the outcome of its last step.
     pub async fn carry_out(&self, registry: &dyn Registry) -> Result<Outcome> {
-        let mut last: Option<Outcome> = None;
-        for change in &self.changes {
-            let etag = last.map_or(self.etag, |it| it.skill.etag);
-            let request = Request::new(self.skill.clone(), change.clone());
-            last = Some(registry.apply(Request { if_match: Some(etag), ..request }).await?);
+        let mut outcome: Option<Outcome> = None;
+        for entry in [&self.last].into_iter().chain(&self.earlier) {
+            for mut change in reverse(entry)? {
+                // To make it the default again would release a revision that nobody has released.
+                if let Change::Edit(edit) = &mut change
+                    && let Some(Some(default)) = &edit.default_revision
+                    && is_unreleased(registry, &self.skill, default, entry).await?
+                {
+                    edit.default_revision = Some(None);
+                }
+                let request = Request {
+                    if_match: Some(outcome.map_or(self.etag, |it| it.skill.etag)),
+                    undoes: Some(self.last.sequence),
+                    ..Request::new(self.skill.clone(), change)
+                };
+                outcome = Some(registry.apply(request).await?);
+            }
         }
-        last.ok_or_else(|| Error::refused("there is nothing to undo"))
+        outcome.ok_or_else(|| Error::refused("there is nothing to undo"))
     }
+}
+
+/// Empty if it cannot be undone.
+fn reverse(entry: &HistoryEntry) -> Result<Vec<Change>> {
+    let is_final = entry.after.get("state").is_some_and(|it| it == State::Decommissioned.as_str())
+        && entry.effect != ChangeKind::Undeleted;
+    Ok(match (entry.effect, entry.revision.clone()) {
+        _ if is_final => Vec::new(),
+        (ChangeKind::Purged | ChangeKind::AccessChanged, _) => Vec::new(),
+        (ChangeKind::Deleted | ChangeKind::RevisionDeleted, revision) => {
+            vec![Change::Undelete(revision)]
+        }
+        (ChangeKind::Created, _) | (ChangeKind::Undeleted, None) => vec![Change::Delete],
+        (ChangeKind::Undeleted, Some(revision)) => vec![Change::DeleteRevision(revision)],
+        (ChangeKind::Revised, Some(revision)) => {
+            reverse_edit(entry)?.into_iter().chain([Change::DeleteRevision(revision)]).collect()
+        }
+        _ => {
+            let (edit, rulings) = (Vec::from_iter(reverse_edit(entry)?), reverse_rulings(entry)?);
+            // A revision is released before it is served, and no longer served before it is taken back.
+            let was_released = entry.before.get("release").is_some_and(|it| it == "released");
+            if was_released { [rulings, edit] } else { [edit, rulings] }.concat()
+        }
+    })
 }
 
 fn reverse_rulings(entry: &HistoryEntry) -> Result<Vec<Change>> {
@@ -106,11 +139,7 @@ fn reverse_rulings(entry: &HistoryEntry) -> Result<Vec<Change>> {
 }
 
 /// What gives the fields that changed their earlier values. Absent if none did.
-async fn reverse_edit(
-    registry: &dyn Registry,
-    skill: &SkillId,
-    entry: &HistoryEntry,
-) -> Result<Option<Change>> {
+fn reverse_edit(entry: &HistoryEntry) -> Result<Option<Change>> {
     let mut edit = Edit::default();
     for field in entry.before.keys().chain(entry.after.keys()) {
         let old = entry.before.get(field);
@@ -137,12 +166,6 @@ async fn reverse_edit(
     if edit.state.is_some_and(|state| state != State::Deprecated) {
         edit.deprecation_reason = None;
         edit.replaced_by = None;
-    }
-    // To make it the default again would release a revision that nobody has released.
-    if let Some(Some(default)) = &edit.default_revision
-        && is_unreleased(registry, skill, default, entry).await?
-    {
-        edit.default_revision = Some(None);
     }
     Ok((edit != Edit::default()).then_some(Change::Edit(edit)))
 }

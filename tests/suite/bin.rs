@@ -233,6 +233,9 @@ fn each_kind_of_change_is_undone() {
     }
     sandbox.skill("notes", "Four.");
     let facts = |name: &str| {
+        if sandbox.run(&format!("show {name}")).status != 0 {
+            return None;
+        }
         let skill = sandbox.json(&format!("show {name}"));
         let revisions = sandbox.json(&format!("revisions {name}"));
         let releases: Vec<_> =
@@ -245,7 +248,7 @@ fn each_kind_of_change_is_undone() {
             "deprecationReason",
             "replacedBy",
         ];
-        (keys.map(|key| skill[key].clone()), releases)
+        Some((keys.map(|key| skill[key].clone()), releases))
     };
     for (name, line) in [
         ("notes", "disable notes"),
@@ -263,8 +266,11 @@ fn each_kind_of_change_is_undone() {
     ] {
         let before = facts(name);
         sandbox.ok(line);
-        sandbox.ok(&format!("undo {name} --yes"));
-        assert_eq!(facts(name), before, "{line}");
+        let after = facts(name);
+        for expected in [&before, &after, &before] {
+            sandbox.ok(&format!("undo {name} --yes"));
+            assert_eq!(&facts(name), expected, "{line}");
+        }
     }
     assert_eq!(sandbox.run("undo notes").status, 2);
     sandbox.ok("deprecate notes");

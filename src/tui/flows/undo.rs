@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use ratatui::text::Span;
 
 use crate::model::{Error, Outcome, Result};
@@ -31,20 +31,27 @@ pub fn ask(cx: &mut Context) {
                 cx,
                 "Undo",
                 |world| plan(made, world),
-                |undos, cx| cx.open(question(undos)),
+                |(undos, stale), cx| cx.open(question(undos, stale)),
             );
         }
     };
     cx.refuse(&obstacle);
 }
 
-async fn plan(made: Vec<Made>, world: Arc<World>) -> Result<Arc<[Undo]>> {
+/// What can be undone, and why the rest cannot.
+async fn plan(made: Vec<Made>, world: Arc<World>) -> Result<(Arc<[Undo]>, Vec<Error>)> {
     let registry = &*world.registry;
     let undos = stream::iter(made).map(|made| async move { Undo::of(registry, &made).await });
-    undos.buffered(IN_FLIGHT).boxed().try_collect::<Vec<_>>().await.map(Arc::from)
+    let planned: Vec<Result<Undo>> = undos.buffered(IN_FLIGHT).boxed().collect().await;
+    let undos: Arc<[Undo]> = planned.iter().flatten().cloned().collect();
+    let stale: Vec<Error> = planned.into_iter().filter_map(Result::err).collect();
+    match stale.iter().find(|it| undos.is_empty() || it.may_be_an_outage()) {
+        Some(error) => Err(error.clone()),
+        None => Ok((undos, stale)),
+    }
 }
 
-fn question(undos: Arc<[Undo]>) -> Question {
+fn question(undos: Arc<[Undo]>, stale: Vec<Error>) -> Question {
     let is_for_many = undos.len() > 1;
     let shown = undos.clone();
     let compose = move |sheet: &mut Sheet| {
@@ -54,10 +61,13 @@ fn question(undos: Arc<[Undo]>) -> Question {
         };
         sheet.push(Span::styled(format!("Undo your last change to {subject}?"), theme::STRONG));
         sheet.gap();
+        for error in stale.iter().take(MOST_NAMED) {
+            sheet.push_hanging(Span::styled("Left alone: ", theme::CAUTION), error.to_string());
+        }
         for undo in shown.iter().take(MOST_NAMED) {
             sheet.push_hanging(
                 Span::styled(format!("{}: ", undo.skill.bare()), theme::ACCENT),
-                undo.entry.what(),
+                undo.what(),
             );
         }
     };
