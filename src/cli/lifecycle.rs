@@ -12,7 +12,7 @@ use crate::model::{
     Action, Edit, Error, Label, Outcome, Release, Ruling, SkillId, SkillRef, State,
 };
 use crate::present::change::{self, Risk};
-use crate::present::{theme, usage};
+use crate::present::{findings, theme, usage};
 use crate::registry::{Change, Registry, Request};
 use crate::workflow::{resolve, resolve_past};
 
@@ -118,10 +118,14 @@ async fn say_usage(registry: &dyn Registry, id: &SkillId, change: &Change, out: 
 }
 
 pub fn print_outcome(outcome: &Outcome, registry: &dyn Registry, out: &Output) -> Done {
-    Ok(out.one(
+    out.one(
         || json::outcome(outcome, &registry.about().scope),
         |sheet| sheet.push(change::result(outcome)),
-    )?)
+    )?;
+    out.say(|sheet| {
+        outcome.withheld.iter().for_each(|it| findings::explain(sheet, "warning: ", it))
+    });
+    Ok(())
 }
 
 /// With `names`, one of them must be typed to go ahead.

@@ -97,11 +97,16 @@ impl SkillWriter<'_> {
                 }
                 work.ledger.rule(ruling)?;
                 let decided = work.ledger.revision(&ruling.revision)?.clone();
-                for twin in self.past_of(&decided).await?.waiting() {
+                let past = self.past_of(&decided).await?;
+                for twin in past.waiting() {
                     work.take_in(twin.clone());
                     work.ledger.warn_of(&decided, &twin.id)?;
                 }
-                self.finish(work, ruling.release.into(), Some(&ruling.revision))
+                let outcome = self.finish(work, ruling.release.into(), Some(&ruling.revision))?;
+                let withheld = past
+                    .still_released(self.id, &decided.id)
+                    .filter(|_| decided.release == Release::Withdrawn);
+                Ok(Outcome { withheld, ..outcome })
             }
             Change::DeleteRevision(id) => self.delete_revision(before, id, false).await,
             Change::Purge(Some(id)) => self.delete_revision(before, id, true).await,

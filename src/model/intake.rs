@@ -78,6 +78,17 @@ impl Past {
         }
     }
 
+    /// Whoever withdraws a revision must hear that its content can still be had under another ID.
+    pub fn still_released(&self, skill: &SkillId, withdrawn: &RevisionId) -> Option<Error> {
+        let others =
+            self.kept().filter(|it| it.release == Release::Released && it.id != *withdrawn);
+        let ids: Vec<&str> = others.map(|it| it.id.as_str()).collect();
+        let command = format!("skillreg withdraw {skill}@{} --reason TEXT", ids.first()?);
+        let error =
+            Error::refused(format!("the same content is still released as {}", ids.join(", ")));
+        Some(error.with_hint(format!("if the fault is in the content, run: {command}")))
+    }
+
     pub fn is_taken_back(&self) -> bool {
         self.last_word().is_some()
     }

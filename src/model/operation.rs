@@ -66,7 +66,7 @@ pub struct Outcome {
     pub skill: Skill,
     /// The revision that holds an upload's content, or that the change was about.
     pub revision: Option<Revision>,
-    /// Why an upload that asked to be served is not.
+    /// Where it falls short: why an upload is not served, or that withdrawn content has another ID too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withheld: Option<Error>,
 }

@@ -124,3 +124,12 @@ fn a_writer_who_installs_what_waits_is_told() {
         assert_has(run, "rev-3 waits for review");
     }
 }
+
+#[test]
+fn it_names_another_revision_with_the_same_content() {
+    let sandbox = installed("notes");
+    sandbox.skill("src/notes", "Good.");
+    sandbox.ok("publish src/notes --activate");
+    assert_has(sandbox.run("withdraw notes@rev-1 --reason Wrong"), "still released as rev-3");
+    assert_lacks(sandbox.run("withdraw notes@rev-3 --reason Wrong"), "still released");
+}

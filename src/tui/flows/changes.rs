@@ -94,4 +94,5 @@ fn applied(outcomes: &[Outcome], cx: &mut Context) {
         _ => cx.say(format!("Changed {skills}")),
     }
     cx.learn(outcomes);
+    cx.show_errors("Done, but", outcomes.iter().filter_map(|it| it.withheld.clone()).collect());
 }
