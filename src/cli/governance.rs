@@ -13,13 +13,21 @@ use crate::present::{describe, theme, usage};
 use crate::registry::{Change, Proposal, Registry, every_page};
 use crate::text::{ago, count, number};
 use crate::workflow::undo::Undo;
-use crate::workflow::{resolve, resolve_past};
+use crate::workflow::{released_default, resolve, resolve_past};
 
 pub async fn review(registry: &dyn Registry, command: ReviewCommand, out: &Output) -> Done {
     let governance = registry.governance()?;
     match command {
         ReviewCommand::List => Ok(print_queue(&governance.queue().await?, out)?),
         ReviewCommand::Approve { target, activate } => {
+            let skill = resolve(registry, &target.skill).await?;
+            let revision = registry.revision(&skill.id, &target.revision).await?;
+            let default = released_default(registry, &skill, &revision.id).await?;
+            out.say(|sheet| {
+                for caution in skill.cautions(&revision, default.as_ref()) {
+                    sheet.push_hanging("note: ", caution.text);
+                }
+            });
             let ruling =
                 Ruling { serve: activate, ..Ruling::new(target.revision, Release::Released) };
             change(registry, &target.skill, Change::Decide(ruling), false, out).await

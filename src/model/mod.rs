@@ -3,6 +3,7 @@
 mod access;
 mod agent;
 mod bin;
+mod caution;
 mod criteria;
 mod decision;
 mod error;
@@ -27,6 +28,7 @@ mod usage;
 pub use access::{Grants, Member, Policy, Role, Secret, Token};
 pub use agent::{Agent, AgentOperation, InlineSkill, Interface, Profile};
 pub use bin::{BIN_DAYS, Binned};
+pub use caution::Caution;
 pub use criteria::Criteria;
 pub use decision::{Decision, Release, Verdict};
 pub(crate) use error::refuse_secret;

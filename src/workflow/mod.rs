@@ -20,4 +20,4 @@ pub mod workspace;
 
 pub use agents::{Results, add_agent, search_both};
 pub use files::{inspect, save};
-pub use resolve::{find, resolve, resolve_past};
+pub use resolve::{find, released_default, resolve, resolve_past};

@@ -1,7 +1,8 @@
 //! From what a person typed to the skill they mean.
 
 use crate::model::{
-    ChangeKind, Code, Error, HistoryEntry, Result, Skill, SkillId, SkillRef, Subject, Summary,
+    ChangeKind, Code, Error, HistoryEntry, Release, Result, Revision, RevisionId, Skill, SkillId,
+    SkillRef, Subject, Summary,
 };
 use crate::registry::{Paging, Registry, every_page};
 use crate::text::nearest;
@@ -93,4 +94,16 @@ fn suggestion<'a>(typed: &str, catalogue: &'a [Summary]) -> Option<&'a Summary> 
             .filter(|it| it.short_id().contains(typed))
             .min_by_key(|it| it.short_id().len()),
     }
+}
+
+/// What a revision is reviewed against. Against one that nobody has reviewed, a diff would hide what the two share.
+pub async fn released_default(
+    registry: &dyn Registry,
+    skill: &Skill,
+    other_than: &RevisionId,
+) -> Result<Option<Revision>> {
+    let Some(id) = skill.default_revision.as_ref().filter(|id| *id != other_than) else {
+        return Ok(None);
+    };
+    Ok(Some(registry.revision(&skill.id, id).await?).filter(|it| it.release == Release::Released))
 }
