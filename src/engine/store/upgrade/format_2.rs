@@ -190,8 +190,9 @@ async fn upgrade_revisions(db: &mut AnyConnection, of: &Context<'_>) -> Result<M
                 json!(format!("{id} has this content, and was held back")),
             );
         }
+        let rollback = fate.and_then(|it| it.rolled_back.as_ref());
         let update = sqlx::query(
-            "UPDATE revisions SET content_digest = $4, record = $5, waiting = $6, decided = $7
+            "UPDATE revisions SET content_digest = $4, record = $5, waiting = $6, decided = $7, verdict = $8
              WHERE scope = $1 AND skill = $2 AND number = $3",
         );
         let update = update.bind(of.scope).bind(of.skill).bind(number);
@@ -200,6 +201,7 @@ async fn upgrade_revisions(db: &mut AnyConnection, of: &Context<'_>) -> Result<M
             .bind(Value::Object(revision).to_string())
             .bind(i64::from(waits))
             .bind(fate.map_or(0, |it| it.decided))
+            .bind(rollback.map(|it| json!({ "release": "released", "decision": it }).to_string()))
             .execute(&mut *db)
             .await?;
     }
