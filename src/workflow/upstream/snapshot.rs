@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tempfile::TempDir;
 
@@ -33,6 +36,21 @@ pub struct Snapshot {
     _folder: TempDir,
 }
 
+struct Unpacking {
+    work: Mutex<Option<(Snapshot, Fetched)>>,
+    is_cancelled: AtomicBool,
+}
+
+/// Waits for the temporary folders to go, since the process may be about to end.
+struct CancelOnDrop(Arc<Unpacking>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.is_cancelled.store(true, Relaxed);
+        self.0.work.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
+
 impl Snapshot {
     pub async fn fetch(tip: Tip, adaptation: Adaptation) -> Result<Self> {
         let fetched = Fetched::of(&tip).await?;
@@ -42,7 +60,7 @@ impl Snapshot {
         let repository = source.repository();
         let name = repository.rsplit('/').next().filter(|it| is_safe(it)).unwrap_or("repository");
         let top = folder.path().join(name);
-        let mut this = Self {
+        let this = Self {
             source,
             adaptation,
             reference: tip.name,
@@ -50,7 +68,18 @@ impl Snapshot {
             refusals: HashMap::new(),
             _folder: folder,
         };
-        blocking(move || this.write(&fetched).map(|()| this)).await
+        let unpacking = Arc::new(Unpacking {
+            work: Mutex::new(Some((this, fetched))),
+            is_cancelled: AtomicBool::new(false),
+        });
+        let _unless_finished = CancelOnDrop(unpacking.clone());
+        blocking(move || {
+            let mut work = unpacking.work.lock().unwrap_or_else(PoisonError::into_inner);
+            let (mut this, fetched) =
+                work.take().ok_or_else(|| Error::refused("it was cancelled"))?;
+            this.write(&fetched, &unpacking.is_cancelled).map(|()| this)
+        })
+        .await
     }
 
     /// The folder to search for skills. It does not exist if there are none.
@@ -92,7 +121,7 @@ impl Snapshot {
         self.refusals.get(&self.path_of(skill))
     }
 
-    fn write(&mut self, fetched: &Fetched) -> Result<()> {
+    fn write(&mut self, fetched: &Fetched, is_cancelled: &AtomicBool) -> Result<()> {
         let unable = |cause| Error::unable("unpack the repository", cause);
         let mut tree = Tree::parse(&fetched.listing);
         let links = tree.links();
@@ -105,6 +134,9 @@ impl Snapshot {
         let files = self.choose_files(&tree)?;
         let objects: Vec<&str> = files.iter().map(|(_, (_, object))| object.id).collect();
         let write_file = |at: usize, bytes: &mut dyn Read| {
+            if is_cancelled.load(Relaxed) {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
             let (skill, file) = &files[at];
             match self.write_file(skill, file, bytes) {
                 Err(cause) if cause.kind() == io::ErrorKind::StorageFull => return Err(cause),
