@@ -25,10 +25,13 @@ pub fn command(sandbox: &Sandbox, program: &str) -> Command {
 }
 
 pub fn skills_add(sandbox: &Sandbox, source: &str) {
+    skills(sandbox, &["add", source, "-y", "-a", "claude-code", "codex"]);
+}
+
+pub fn skills(sandbox: &Sandbox, arguments: &[&str]) {
     let mut node = command(sandbox, "node/bin/node");
     node.arg(installed("skills/node_modules/.bin/skills"));
-    let run =
-        Run::from(node.args(["add", source, "-y", "-a", "claude-code", "codex"]).output().unwrap());
+    let run = Run::from(node.args(arguments).output().unwrap());
     assert_eq!(run.status, 0, "{run}");
 }
 
