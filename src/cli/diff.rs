@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use super::output::Output;
 use super::{Done, json};
 use crate::blocking;
+use crate::files::expand_home;
 use crate::model::{Error, Result, SkillRef};
-use crate::package::{Comparison, Contents, FileStatus, Marked, Stretch, Validator, compare};
+use crate::package::{Comparison, Contents, FileStatus, Marked, Stretch, compare};
 use crate::present::diff;
 use crate::registry::Registry;
-use crate::workflow::{inspect, resolve};
+use crate::workflow::{compare_with_folder, inspect, resolve};
 
 async fn stored(registry: &dyn Registry, reference: &SkillRef) -> Result<Contents> {
     let skill = resolve(registry, reference).await?;
@@ -27,7 +28,8 @@ pub async fn diff(registry: &dyn Registry, from: &SkillRef, to: String, out: &Ou
     let old = stored(registry, from).await?;
     let new = match to.strip_prefix('@') {
         _ if Path::new(&to).exists() || to.starts_with(['.', '/', '~']) => {
-            let comparison = blocking(move || compare_with_folder(&old, to.as_ref())).await?;
+            let comparison =
+                blocking(move || compare_with_folder(&old, &expand_home(to.as_ref())?)).await?;
             return print(&comparison, out);
         }
         Some(revision) => {
@@ -41,18 +43,6 @@ pub async fn diff(registry: &dyn Registry, from: &SkillRef, to: String, out: &Ou
 
 fn print(comparison: &Comparison, out: &Output) -> Done {
     Ok(out.one(|| as_json(comparison), |sheet| diff::render(sheet, comparison))?)
-}
-
-/// With the folder as it would be published, unless it is the very revision as that was stored.
-fn compare_with_folder(old: &Contents, path: &Path) -> Result<Comparison> {
-    let path = crate::files::expand_home(path)?;
-    let by = |validator: Validator| {
-        compare(old, &Contents::open(validator.path(&path).into_package()?.archive()?)?)
-    };
-    match by(Validator::of_stored()) {
-        Ok(same) if same.files.is_empty() => Ok(same),
-        _ => by(Validator::default().allowing_findings(true)),
-    }
 }
 
 fn as_json(comparison: &Comparison) -> Value {

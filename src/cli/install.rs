@@ -3,7 +3,7 @@
 use ratatui::text::Span;
 use serde_json::{Value, json};
 
-use super::args::{CodingAgent, InstallCommand, Placing};
+use super::args::{InstallCommand, Placing};
 use super::output::Output;
 use super::{Done, Failure, json};
 use crate::connect::{Connection, Home};
@@ -14,8 +14,9 @@ use crate::workflow::install::{
     self, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Locked,
     OutdatedSkill, Sources,
 };
+use crate::workflow::places::CodingAgent;
 
-fn site(global: bool) -> Result<InstallRoot> {
+pub fn site(global: bool) -> Result<InstallRoot> {
     if global {
         return InstallRoot::global(std::env::home_dir().as_deref());
     }

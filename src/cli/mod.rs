@@ -2,6 +2,7 @@
 
 mod access;
 mod admin;
+mod adopt;
 mod args;
 mod copy;
 mod diff;
@@ -183,6 +184,7 @@ async fn dispatch(
     let (skill, change, yes) = match command {
         Publish(args) => return publish::publish(shared.clone(), args, out).await,
         Import(args) => return sources::import(shared.clone(), args, out).await,
+        Adopt(args) => return adopt::adopt(shared, args, connection, out).await,
         Pull(args) => return sources::pull(shared, args, out).await,
         Sources { command } => return sources::sources(registry, command, out).await,
         Mcp => return Ok(crate::mcp::Mcp::new(shared.clone()).serve_stdio().await?),

@@ -4,6 +4,7 @@
 //! terminal, and both turn hidden characters into visible marks.
 
 pub mod activity;
+pub mod adoption;
 pub mod agent;
 pub mod cells;
 pub mod change;

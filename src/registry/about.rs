@@ -149,6 +149,11 @@ impl About {
             .collect()
     }
 
+    /// It is neither a server nor a database that one may be running on.
+    pub fn is_on_this_machine(&self) -> bool {
+        self.service == Service::Embedded && !self.address.contains("://")
+    }
+
     pub fn require_writable(&self) -> Result<()> {
         if self.read_only {
             let error = Error::new(Code::PermissionDenied, "the registry is open read-only");

@@ -73,6 +73,7 @@ impl App {
             tasks,
             selected_skill: None,
             last_change: Vec::new(),
+            last_removal: None,
             inputs: 0,
             has_dialog: false,
             outbox: Default::default(),

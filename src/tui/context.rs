@@ -20,6 +20,7 @@ use super::widgets::{Browse, Field, Motion, Typed};
 use crate::model::{ChangeKind, Code, Error, Outcome, Result, SkillId};
 use crate::present::{Sheet, findings, theme};
 use crate::registry::{About, SharedRegistry};
+use crate::workflow::install::Removal;
 use crate::workflow::undo::Made;
 
 /// A screen or a dialog. `body` is the area between the header and the footer.
@@ -145,6 +146,8 @@ pub struct Context {
     pub selected_skill: Option<SkillId>,
     /// What the last job that changed skills did to each.
     pub last_change: Vec<Made>,
+    /// Set if a folder has been removed since. That is then the change to undo.
+    pub last_removal: Option<Removal>,
     /// How many keys and clicks there have been, to tell whether the user has moved on.
     pub inputs: u64,
     /// Whether a dialog has the keys, so that no pane of the screen should look as if it had.
@@ -184,6 +187,7 @@ impl Context {
         made.dedup_by(|a, b| a.skill == b.skill);
         if !made.is_empty() {
             self.last_change = made;
+            self.last_removal = None;
         }
         let left = outcomes.iter().filter(|it| it.effect != ChangeKind::Purged);
         self.catalogue.merge(left.map(|Outcome { effect, skill, .. }| {

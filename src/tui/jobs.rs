@@ -21,6 +21,11 @@ impl Progress {
         self.total.store(total, Relaxed);
     }
 
+    /// For the next part of a job.
+    pub fn restart(&self) {
+        self.done.store(0, Relaxed);
+    }
+
     pub fn step(&self) {
         self.done.fetch_add(1, Relaxed);
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::blocking;
 use crate::model::{Code, Error, Result, RevisionId, SkillId};
-use crate::package::Contents;
+use crate::package::{Comparison, Contents, Validator, compare};
 use crate::registry::{Purpose, Registry};
 
 /// Opens a revision for review, whether or not it is served.
@@ -16,6 +16,23 @@ pub async fn inspect(
 ) -> Result<Contents> {
     let download = registry.download(skill, Some(revision), Purpose::Inspect).await?;
     blocking(move || Contents::open(download.archive)).await
+}
+
+/// A folder's files, as they would be published.
+pub fn contents_of(path: &Path) -> Result<Contents> {
+    read_with(Validator::default().allowing_findings(true), path)
+}
+
+fn read_with(validator: Validator, path: &Path) -> Result<Contents> {
+    Contents::open(validator.path(path).into_package()?.archive()?)
+}
+
+/// With the folder as it would be published, unless it is the very revision as that was stored.
+pub fn compare_with_folder(old: &Contents, path: &Path) -> Result<Comparison> {
+    match read_with(Validator::of_stored(), path).and_then(|new| compare(old, &new)) {
+        Ok(same) if same.files.is_empty() => Ok(same),
+        _ => compare(old, &contents_of(path)?),
+    }
 }
 
 /// Writes `bytes` to `path`, whole or not at all.

@@ -1,5 +1,6 @@
 //! Jobs of several steps over a `Registry`, shared by the commands and the screens.
 
+pub mod adopt;
 mod agents;
 pub mod authoring;
 pub mod batch;
@@ -11,6 +12,7 @@ mod files;
 pub mod grants;
 pub mod install;
 pub mod listing;
+pub mod places;
 pub mod publish;
 mod resolve;
 pub mod sources;
@@ -19,5 +21,5 @@ pub mod upstream;
 pub mod workspace;
 
 pub use agents::{Results, add_agent, search_both};
-pub use files::{inspect, save};
+pub use files::{compare_with_folder, contents_of, inspect, save};
 pub use resolve::{find, released_default, resolve, resolve_past};

@@ -138,7 +138,7 @@ async fn the_workspace_knows_where_each_skill_stands() {
 
     assert_has(screen.press("F").await, "+ name: broken");
     assert_has(screen.press("Enter U").await, "3 skills: 2 new, 1 changed");
-    assert_lacks(screen.press("a").await, "valid · modified");
+    assert_lacks(screen.press("a").await, "  modified");
     assert_eq!(
         registry.ids("publisher=private").await.len(),
         5,
@@ -149,7 +149,7 @@ async fn the_workspace_knows_where_each_skill_stands() {
     std::fs::remove_dir_all(sandbox.path("skills/new")).unwrap();
     let changed = ["skills/same/SKILL.md", "skills/new"].map(|it| sandbox.path(it));
     screen.send([Message::FilesChanged(changed.into())]).await;
-    assert_has(screen.text(), "valid · modified");
+    assert_has(screen.text(), "  modified");
     assert_lacks(screen.text(), "skills/new");
 }
 
@@ -240,13 +240,13 @@ async fn skills_are_installed_upgraded_and_uninstalled_by_keyboard() {
 
     registry.serve("notes", "Second.").await;
     screen.tick().await;
-    assert_has(screen.press("2").await, "valid · outdated");
+    assert_has(screen.press("2").await, "behind  valid");
     sandbox.write(".agents/skills/notes/mine.md", "Mine.");
     assert_has(screen.press("I Enter").await, "has local changes");
     screen.press("Enter").await;
     assert_eq!(sandbox.read(".agents/skills/notes/mine.md"), "Mine.");
     assert_has(screen.press("I Enter Tab Enter").await, "held files of yours");
-    assert_has(screen.press("Enter").await, "valid · same");
+    assert_has(screen.press("Enter").await, "same    valid");
     assert_has(sandbox.read(".claude/skills/notes/SKILL.md"), "Second.");
     assert_has(screen.press("d Tab Enter").await, "No skills in");
 }
@@ -259,13 +259,13 @@ async fn only_what_consumers_get_is_the_same() {
     registry.serve("notes", "Two.").await;
     sandbox.skill("notes", "Two.");
     let mut screen = workspace(&registry, &sandbox, 100).await;
-    assert_has(screen.text(), "valid · same");
+    assert_has(screen.text(), "same    valid");
     for (state, word) in [(State::Deprecated, "deprecated"), (State::Disabled, "disabled")] {
         registry.move_to("notes", state).await.unwrap();
-        assert_has(screen.tick().await, &format!("valid · {word}"));
+        assert_has(screen.tick().await, &format!("{word}  valid"));
     }
     registry.change("notes", Change::RollBack).await.unwrap();
-    assert_has(screen.tick().await, "valid · not default");
+    assert_has(screen.tick().await, "not default  valid");
     assert_has(screen.press("U").await, "Nothing here is unpublished or modified");
 }
 

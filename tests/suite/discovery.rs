@@ -63,7 +63,9 @@ async fn what_is_not_the_authors_is_passed_over_and_named_unless_it_is_asked_for
 
     let registry = Fixture::new(Kind::Sqlite).await;
     let screen = workspace(&registry.client().await, &sandbox, 120).await.text();
-    ["beds", "compost (agents)", "mulch (agents)"].iter().for_each(|it| assert_has(&screen, it));
+    ["beds", ".agents/skills", "compost", ".cursor/skills", "mulch"]
+        .iter()
+        .for_each(|it| assert_has(&screen, it));
     ["diary", "seeds", "rake"].iter().for_each(|it| assert_lacks(&screen, it));
 
     std::fs::remove_file(sandbox.path("skillreg.lock")).unwrap();

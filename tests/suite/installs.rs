@@ -587,8 +587,10 @@ fn the_workspace_syncs_the_project_whatever_is_selected_and_lists_moved_agent_fo
     std::fs::remove_dir_all(sandbox.path(".agents")).unwrap();
     let mut terminal = crate::terminal::Terminal::start(&sandbox, ".", "");
     terminal
-        .shows("elsewhere (~)")
-        .shows("gcp-skill-registry (~)")
+        .shows("codex/skills")
+        .shows("elsewhere")
+        .shows("~/.agents/skills")
+        .shows("gcp-skill-registry")
         .press("GS")
         .shows("1 installed");
     assert_has(text(&sandbox), "First.");

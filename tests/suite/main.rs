@@ -5,6 +5,8 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers should fail as its own body does")]
 
 mod access;
+#[cfg(unix)]
+mod adopting;
 mod answering;
 mod authoring;
 mod backups;
@@ -44,6 +46,8 @@ mod support;
 mod table;
 #[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod tidying;
 mod trust;
 mod usage;
 mod withdrawal;

@@ -60,7 +60,7 @@ async fn a_skill_goes_from_its_folder_to_its_end_by_keyboard() {
     let (fixture, sandbox) = (Fixture::new(Kind::Sqlite).await, Sandbox::new());
     let registry = fixture.client().await;
     let mut screen = Screen::open(&registry, 80, 24).await;
-    assert_has(screen.text(), "Press u to upload");
+    assert_has(screen.text(), "u  Import a repository");
 
     sandbox.write("notes/SKILL.md", "---\nname: Notes\ndescription: Takes notes.\n---\nOne.\n");
     screen.press("u").await;

@@ -120,7 +120,7 @@ impl Drop for Terminal {
 fn it_starts_follows_a_resize_takes_a_paste_and_quits() {
     let sandbox = Sandbox::new();
     let mut terminal = Terminal::start(&sandbox, "", "");
-    terminal.shows("Press u to upload").until(vt100::Screen::bracketed_paste);
+    terminal.shows("Import a repository").until(vt100::Screen::bracketed_paste);
     terminal.parser.screen_mut().set_size(cells(45), cells(160));
     terminal.master.resize(PtySize { rows: 45, cols: 160, ..PtySize::default() }).unwrap();
     terminal.shows("Warnings");
@@ -146,7 +146,7 @@ fn an_editor_gets_every_key_and_its_work_is_validated() {
     sandbox.write("editor.sh", "echo \"editing $1\"; read line; echo \"$line\" >> \"$2\"");
     let mut terminal = Terminal::start(&sandbox, "notes", "sh editor.sh --wait");
     terminal.shows("body-missing").press("jE").shows("editing --wait");
-    terminal.press("Quick words.\n").shows("valid · unpublished");
+    terminal.press("Quick words.\n").shows("unpublished  valid");
     terminal.press("e").shows("Edit notes").press("\x0f").shows("editing --wait");
     terminal.press("More.\n").shows("Saved");
     assert!(sandbox.read("notes/SKILL.md").ends_with("---\nQuick words.\nMore.\n"));
@@ -164,10 +164,10 @@ fn an_author_goes_from_an_empty_folder_to_a_served_skill() {
         .press("F")
         .shows("[ Fix ]")
         .press("\r")
-        .shows("valid · unpublished");
-    terminal.press("u").shows("This makes the new skill").press("a").shows("valid · same");
+        .shows("unpublished  valid");
+    terminal.press("u").shows("This makes the new skill").press("a").shows("same    valid");
     sandbox.write("notes/added.md", "By another program.");
-    terminal.shows("valid · modified").press("q").ends_restored();
+    terminal.shows("modified  valid").press("q").ends_restored();
     assert!(sandbox.json("show notes")["description"].as_str().unwrap().ends_with("Or: never"));
 }
 

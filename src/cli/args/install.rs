@@ -1,8 +1,9 @@
 //! The arguments of the commands that put skills in front of coding agents.
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 
 use crate::model::SkillRef;
+use crate::workflow::places::CodingAgent;
 
 #[derive(Subcommand)]
 pub enum InstallCommand {
@@ -55,15 +56,21 @@ pub struct Placing {
     pub force: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum CodingAgent {
-    #[value(alias = "claude")]
-    ClaudeCode,
-    Codex,
-    Cursor,
-    #[value(alias = "gemini")]
-    GeminiCli,
-    #[value(alias = "copilot")]
-    GithubCopilot,
-    Opencode,
+#[derive(Args)]
+pub struct Adopt {
+    /// Only these. A folder's path chooses that copy over any that differ from it [default: all]
+    #[arg(value_name = "NAME|PATH")]
+    pub skills: Vec<String>,
+    /// The user's skills, and not the project's
+    #[arg(short, long)]
+    pub global: bool,
+    /// Serve all that is uploaded; without this, only new skills in a registry on this machine are
+    #[arg(long)]
+    pub activate: bool,
+    /// Say what would be adopted or left, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Agree to send the user's skills to a server
+    #[arg(short, long)]
+    pub yes: bool,
 }

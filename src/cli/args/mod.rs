@@ -114,6 +114,8 @@ pub enum RegistryCommand {
     Import(Import),
     /// Bring what has changed in the sources in for review
     Pull(Pull),
+    /// Take the unmanaged skills in the agents' folders into the registry and skillreg.lock
+    Adopt(Adopt),
     /// List the repositories that are followed, or stop following one
     Sources {
         #[command(subcommand)]

@@ -88,6 +88,7 @@ pub fn ask_to_uninstall(root: InstallRoot, lockfile: &str, name: String, cx: &mu
 fn start(op: InstallOp, place: Place, force: bool, cx: &mut Context) {
     let doing = match op {
         InstallOp::Install { .. } => "Installing",
+        InstallOp::Adopt(..) => "Adopting",
         InstallOp::Sync(_) => "Syncing",
         InstallOp::Upgrade(_) => "Upgrading",
         InstallOp::Uninstall(_) => "Uninstalling",

@@ -1,5 +1,6 @@
 //! Jobs of several steps that more than one screen may start. Each owns its dialogs and its requests.
 
+pub mod adopt;
 pub mod changes;
 pub mod connect;
 pub mod download;

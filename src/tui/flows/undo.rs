@@ -5,20 +5,26 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use ratatui::text::Span;
 
+use crate::blocking;
 use crate::model::{Error, Outcome, Result};
 use crate::present::{Sheet, change, theme};
 use crate::registry::Feature;
 use crate::text::count;
 use crate::tui::context::Context;
 use crate::tui::dialogs::{Question, wait_for};
+use crate::tui::events::Event;
 use crate::tui::jobs::Progress;
 use crate::tui::tasks::World;
+use crate::workflow::install::Removal;
 use crate::workflow::undo::{Made, Undo};
 
 const IN_FLIGHT: usize = 8;
 const MOST_NAMED: usize = 200;
 
 pub fn ask(cx: &mut Context) {
+    if let Some(removal) = cx.last_removal.take() {
+        return put_back(removal, cx);
+    }
     let obstacle = match cx.about.service.require(Feature::Governance) {
         Err(lack) => lack,
         Ok(()) if cx.has_jobs() => Error::refused("work is still running"),
@@ -36,6 +42,20 @@ pub fn ask(cx: &mut Context) {
         }
     };
     cx.refuse(&obstacle);
+}
+
+fn put_back(removal: Removal, cx: &mut Context) {
+    cx.start(
+        "Putting it back",
+        |_, _| blocking(move || removal.undo()),
+        |result, cx| {
+            cx.broadcast(Event::Installed);
+            match result {
+                Ok(()) => cx.say("It is back in its place"),
+                Err(error) => cx.show_errors("Not put back", vec![error]),
+            }
+        },
+    );
 }
 
 /// What can be undone, and why the rest cannot.

@@ -98,6 +98,8 @@ pub enum Command {
     New,
     Fix,
     UploadChanged,
+    Adopt,
+    AdoptAll,
     Undo,
     Redo,
     CopyInstall,
@@ -123,6 +125,7 @@ pub enum Command {
 /// Where a binding applies. Several are active at once, and the first that has the key wins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Group {
+    Welcome,
     Registry,
     Lifecycle,
     Workspace,

@@ -35,7 +35,9 @@ impl Group {
 
     /// Whether some screen or dialog takes the keys of both at once.
     fn meets(self, other: Self) -> bool {
-        let in_a_view = |view: &View| [self, other].iter().all(|it| view.groups().contains(it));
+        // The first screen's keys lie over those of the Registry.
+        let both = [self, other].map(|it| if it == Self::Welcome { Self::Registry } else { it });
+        let in_a_view = |view: &View| both.iter().all(|it| view.groups().contains(it));
         self == other || [self, other].contains(&Self::Anywhere) || View::ALL.iter().any(in_a_view)
     }
 }

@@ -36,6 +36,11 @@ const fn key(
 /// Within a group, the bindings that come first are the last to leave a narrow footer.
 #[rustfmt::skip]
 pub const TABLE: &[Section] = &[
+    Section { group: Group::Welcome, name: "welcome", title: "The first screen of an empty registry", bindings: &[
+        key("u", Upload, "upload", "import", "Import a repository, or upload a folder"),
+        key("A", AdoptAll, "adopt-all", "adopt", "Adopt the skills in your agents' folders"),
+        key("n", New, "new", "new", "Write a new skill"),
+    ] },
     Section { group: Group::Registry, name: "registry", title: "Registry", bindings: &[
         key("u", Upload, "upload", "upload", "Upload a folder or a ZIP, after validating it"),
         key("/", Search, "search", "filter", "Filter the skills; in the preview, find text"),
@@ -77,12 +82,15 @@ pub const TABLE: &[Section] = &[
         key("X", MoveTo(State::Decommissioned), "move-to-decommissioned", "", "Decommission: retire it for ever"),
     ] },
     Section { group: Group::Workspace, name: "workspace", title: "Workspace", bindings: &[
+        key("a", Adopt, "adopt", "adopt", "Adopt the skill, or the marked ones; it wins over copies that differ"),
+        key("] [", NextTab, "next-tab", "diff", "Show how it differs, or the skill"),
         key("I", Upgrade, "upgrade", "upgrade", "Upgrade the skills in this one's lockfile, unless they are pinned"),
-        key("d", Delete, "delete", "uninstall", "Uninstall an installed skill"),
+        key("d", Delete, "delete", "uninstall", "Uninstall a managed skill, or set an unmanaged one aside"),
         key("u", Upload, "upload", "publish", "Publish the skill, or the marked ones"),
         key("e", Edit, "edit", "edit", "Edit SKILL.md"),
         key("F", Fix, "fix", "fix", "Fix what can be mended by rule"),
         key("n", New, "new", "new", "New skill"),
+        key("A", AdoptAll, "adopt-all", "adopt all", "Adopt all the unmanaged skills in the agents' folders"),
         key("U", UploadChanged, "upload-changed", "publish changed", "Publish all that are unpublished or modified"),
         key("E", EditOutside, "edit-outside", "$EDITOR", "Open SKILL.md in $EDITOR"),
         key("i", Install, "install", "install", "Install the registry's default revision in the project"),
@@ -144,7 +152,7 @@ pub const TABLE: &[Section] = &[
         key("6", Show(View::Review), "show-review", "", "Review view: the revisions that wait"),
         key("7", Show(View::Sources), "show-sources", "", "Sources view: the repositories that are followed"),
         key("f", Show(View::Search), "show-search", "search", "Search for the skills that fit a task"),
-        key("z", Undo, "undo", "", "Undo your last change to the registry's skills"),
+        key("z", Undo, "undo", "", "Undo your last change to the registry's skills, or your last removal of a folder"),
         key("c", Switch, "switch", "", "Connect to another registry"),
         key("J", ScrollPreview(Motion::Down), "scroll-preview-down", "", "Scroll the preview down, from any pane"),
         key("K", ScrollPreview(Motion::Up), "scroll-preview-up", "", "Scroll the preview up, from any pane"),

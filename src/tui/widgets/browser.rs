@@ -109,7 +109,8 @@ impl<T: Item> Browser<T> {
     /// Puts `items` in the place of those in `range`.
     pub fn splice(&mut self, range: std::ops::Range<usize>, items: impl IntoIterator<Item = T>) {
         // While the list fills, a cursor that has not been moved stays at its top.
-        let stays_on_top = self.is_incomplete && self.list.index == 0;
+        let is_on_top = self.shown().take(self.list.index).all(T::is_heading);
+        let stays_on_top = self.is_incomplete && is_on_top;
         let selected = if stays_on_top { None } else { self.selected().map(T::key) };
         self.items.splice(range, items.into_iter().map(with_words));
         self.is_text_stale = true;

@@ -5,13 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::aside::keep_copy;
 use super::link::Link;
 use super::lockfile::{self, Locked, Skills};
 use super::receipts::{Receipt, Receipts};
 use super::root::InstallRoot;
 use super::swaps::{Swap, Swaps, clear_staging, mirror, symlink};
-use crate::files::{self, unable};
-use crate::model::{Code, Error, Result, SkillName};
+use crate::files::unable;
+use crate::model::{Code, Digest, Error, Result, SkillName};
 use crate::package::{Footprint, Package};
 use crate::text::some_of;
 
@@ -20,8 +21,7 @@ pub(super) struct Installer {
     pub site: InstallRoot,
     force: bool,
     receipts: Receipts,
-    /// Where what is the user's goes, instead of being deleted.
-    aside: Option<PathBuf>,
+    data: Option<PathBuf>,
     done: Mutex<Vec<Swaps>>,
     _turn: std::fs::File,
 }
@@ -36,6 +36,16 @@ pub(super) struct Placing<'a> {
     pub is_exact: bool,
     /// What is there was withdrawn, so edits to it are no reason to keep it.
     pub is_withdrawn: bool,
+    /// The copies that it takes the place of.
+    pub strays: &'a [Stray],
+}
+
+/// An unmanaged folder or link in an agent's folder, as it was when someone chose to adopt its skill.
+#[derive(Clone, Debug)]
+pub struct Stray {
+    pub path: PathBuf,
+    /// Absent for a link.
+    pub content: Option<Digest>,
 }
 
 #[derive(Default)]
@@ -76,8 +86,8 @@ impl Installer {
         let _turn = site.take_turn().map_err(unable(&site.root))?;
         [&site.skills, &site.claude].into_iter().for_each(|folder| clear_staging(folder));
         let receipts = Receipts::of(&site.root, data);
-        let aside = data.map(|it| it.join("set-aside"));
-        Ok(Self { site, force, receipts, aside, done: Mutex::default(), _turn })
+        let data = data.map(Path::to_owned);
+        Ok(Self { site, force, receipts, data, done: Mutex::default(), _turn })
     }
 
     /// Writes the lockfile, and only then lets go of what was replaced.
@@ -94,13 +104,6 @@ impl Installer {
 
     pub fn unless_forced(&self, refusal: Error) -> Result<()> {
         if self.force { Ok(()) } else { Err(refusal) }
-    }
-
-    fn shown(&self, path: &Path) -> String {
-        match path.strip_prefix(&self.site.root) {
-            Ok(inside) if !self.site.is_global => inside.display().to_string(),
-            _ => path.display().to_string(),
-        }
     }
 
     /// Whether a folder is as an install left it, or git has taken the skill's files out of it.
@@ -133,7 +136,7 @@ impl Installer {
     }
 
     pub fn place(&self, placing: Placing, locked: &mut Locked) -> Result<Placed> {
-        let Placing { package, before, renamed, is_exact, is_withdrawn } = placing;
+        let Placing { package, before, renamed, is_exact, is_withdrawn, strays } = placing;
         let name = &package.front_matter().name;
         let folder = self.site.folder(name);
         let mut job = Job { sets_edits_aside: is_withdrawn, ..self.job() };
@@ -152,28 +155,35 @@ impl Installer {
         }
         locked.text_digest = new.text.clone();
 
+        let strays = self.as_they_were(strays)?;
+        let is_stray = |path: &Path| strays.iter().any(|(it, _)| *it == path);
         let last = self.receipts.of_folder(name).next();
         let is_alike = found.as_ref().is_some_and(|it| it.text == new.text);
-        if is_alike && before.is_none() && last.is_none_or(|it| it.is_adopted) && !self.force {
+        let is_wanted = before.is_some() || self.force || !strays.is_empty();
+        if is_alike && !is_wanted && last.is_none_or(|it| it.is_adopted) {
             let note = format!(
                 "{} has this content and is not skillreg's, so it stays out of the lockfile; --force takes it in",
-                self.shown(&folder)
+                self.site.shown(&folder)
             );
             return Ok(Placed { is_authors: true, notes: vec![note], ..Placed::default() });
         }
         let receipt = Receipt {
             locked: locked.clone(),
             is_adopted: is_alike && last.is_none_or(|it| it.is_adopted),
-            was_locked: last.map_or(before.is_some(), |it| it.was_locked),
+            was_locked: !strays.is_empty() || last.map_or(before.is_some(), |it| it.was_locked),
             files: new.files,
         };
 
         let link = Link::to(&self.site, name);
         let needs_link =
             locked.claude_code && link.is_needed().map_err(unable(&self.site.claude))?;
-        let has_obstacle = needs_link && !link.is_there_as_text() && job.is_foreign(&link.path)?;
-        let is_users =
-            swap.is_some() && !is_alike && job.has_users_work(name, found.as_ref(), before)?;
+        let has_obstacle = needs_link
+            && !is_stray(&link.path)
+            && !link.is_there_as_text()
+            && job.is_foreign(&link.path)?;
+        let is_users = swap.is_some()
+            && (is_stray(&folder)
+                || (!is_alike && job.has_users_work(name, found.as_ref(), before)?));
         let mut earlier = Vec::new();
         for (name, locked) in renamed {
             let found = footprint(&self.site.folder(name))?;
@@ -186,7 +196,7 @@ impl Installer {
             for path in found.iter().flat_map(|it| &it.own) {
                 mirror(&folder.join(path), &swap.spot().join(path)).map_err(|cause| {
                     Error::unable(
-                        format!("keep {} in the new revision", self.shown(&folder.join(path))),
+                        format!("keep {} in the new revision", self.site.shown(&folder.join(path))),
                         cause,
                     )
                     .with_hint("move it away")
@@ -196,6 +206,13 @@ impl Installer {
             job.swaps.make(swap).map_err(unable(&folder))?;
         } else {
             self.receipts.add(name, Some(receipt));
+        }
+        for (path, found) in strays.iter().filter(|(path, _)| *path != folder) {
+            let own = found.as_ref().map_or(&[][..], |it| &it.own);
+            let is_all_moved = job.move_over(own, path, &folder)?;
+            let differs = found.as_ref().is_some_and(|it| it.content != *package.content_digest());
+            job.set_aside_if(differs || !is_all_moved, path)?;
+            job.put(path, |_| Ok(()))?;
         }
         if needs_link {
             job.set_aside_if(has_obstacle, &link.path)?;
@@ -208,6 +225,19 @@ impl Installer {
             job.take_away(name, is_users || !is_all_moved)?;
         }
         Ok(Placed { is_written, is_authors: false, notes: job.finish() })
+    }
+
+    /// It fails if one of them has changed.
+    fn as_they_were<'a>(&self, strays: &'a [Stray]) -> Result<Vec<(&'a Path, Option<Footprint>)>> {
+        let read = |Stray { path, content }: &'a Stray| {
+            let found = footprint(path)?;
+            if found.as_ref().map(|it| &it.content) != content.as_ref() {
+                let message = format!("{} has changed meanwhile", self.site.shown(path));
+                return Err(Error::new(Code::Aborted, message).with_hint("adopt it again"));
+            }
+            Ok((path.as_path(), found))
+        };
+        strays.iter().map(read).collect()
     }
 
     /// What this machine last put into a skill's folder.
@@ -233,14 +263,14 @@ impl Installer {
             job.unlink(name)?;
             job.notes.push(format!(
                 "{} was there before it was installed, so it stays",
-                self.shown(&folder)
+                self.site.shown(&folder)
             ));
             return Ok(job.finish());
         }
         let found = footprint(&folder)?;
         let is_users = job.has_users_work(name, found.as_ref(), Some(locked))?;
         if let Some(file) = found.as_ref().and_then(Footprint::settings) {
-            let message = format!("{} is yours", self.shown(&folder.join(file)));
+            let message = format!("{} is yours", self.site.shown(&folder.join(file)));
             self.unless_forced(in_the_way(message, "move it away"))?;
         }
         let was_there = self.receipts.of_folder(name).next().is_some_and(|it| it.is_adopted);
@@ -252,7 +282,7 @@ impl Installer {
 impl Job<'_> {
     /// Whether there is something at `path`, which only force may replace.
     fn is_foreign(&self, path: &Path) -> Result<bool> {
-        let message = format!("{} was not installed by skillreg", self.installer.shown(path));
+        let message = format!("{} was not installed by skillreg", self.installer.site.shown(path));
         let refuse =
             |_| self.installer.unless_forced(in_the_way(message, "move it away")).map(|()| true);
         path.symlink_metadata().map_or(Ok(false), refuse)
@@ -277,7 +307,7 @@ impl Job<'_> {
                 let changes = last.map(|it| format!(": {}", some_of(&it.changes(&found.files), 5)));
                 let message = format!(
                     "{} has local changes{}",
-                    installer.shown(&folder),
+                    installer.site.shown(&folder),
                     changes.unwrap_or_default()
                 );
                 installer
@@ -293,17 +323,9 @@ impl Job<'_> {
         if !is_users || path.is_symlink() || !path.exists() {
             return Ok(());
         }
-        let copy = || {
-            let aside = self.installer.aside.as_ref().ok_or(std::io::ErrorKind::NotFound)?;
-            files::create_private_folder(aside)?;
-            let day = jiff::Zoned::now().strftime("%F-").to_string();
-            let folder = tempfile::Builder::new().prefix(&day).tempdir_in(aside)?;
-            let name = path.file_name().unwrap_or_default();
-            mirror(path, &folder.path().join(name)).map(|()| folder.keep().join(name))
-        };
-        let shown = self.installer.shown(path);
-        let copy =
-            copy().map_err(|cause| Error::unable(format!("keep a copy of {shown}"), cause))?;
+        let shown = self.installer.site.shown(path);
+        let copy = keep_copy(path, self.installer.data.as_deref())
+            .map_err(|cause| Error::unable(format!("keep a copy of {shown}"), cause))?;
         self.notes.push(format!("{shown} held files of yours, and is kept in {}", copy.display()));
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Installing skills for coding agents, and keeping them as `skillreg.lock` says.
 
+mod aside;
 mod fetch;
 mod installer;
 mod link;
@@ -11,19 +12,22 @@ mod root;
 mod step;
 mod swaps;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+pub use aside::Removal;
 pub use fetch::Sources;
-
 use futures_util::{StreamExt, stream};
 use installer::Installer;
+pub use installer::Stray;
 pub use lockfile::{Locked, Skills};
 pub use outcome::{InstallOutcome, Installed};
 pub use outdated::{OutdatedSkill, outdated};
 use receipts::Receipt;
 pub use receipts::installed_at;
 pub use root::InstallRoot;
+pub use step::{Adoption, Holder};
 use step::{Run, Step, installed};
 
 use crate::model::{Error, Result, SkillName, SkillRef};
@@ -46,6 +50,7 @@ pub enum InstallOp {
     /// The skills with these names or IDs; with none, all.
     Upgrade(Vec<String>),
     Uninstall(Vec<String>),
+    Adopt(SharedRegistry, Vec<Adoption>),
 }
 
 #[derive(Clone)]
@@ -71,6 +76,7 @@ pub async fn run(
         Arc::new(blocking(move || Installer::open(site, data.as_deref(), force)).await?);
     let (steps, mut skills) = steps(op.clone(), &installer)?;
     let mut earlier_names = skills.clone();
+    let mut strays = HashMap::new();
     match op {
         InstallOp::Sync(_) => {
             let lost =
@@ -78,6 +84,11 @@ pub async fn run(
             earlier_names = lost.collect();
         }
         InstallOp::Upgrade(_) => earlier_names.retain(|_, locked| !locked.pinned),
+        InstallOp::Adopt(_, all) => {
+            installer.site.agent_folders().iter().for_each(|it| swaps::clear_staging(&it.path));
+            earlier_names.clear();
+            strays.extend(all.into_iter().map(|it| (it.name, it.strays)));
+        }
         InstallOp::Install { .. } | InstallOp::Uninstall(_) => {}
     }
     let run = Arc::new(Run {
@@ -85,6 +96,7 @@ pub async fn run(
         sources,
         before: skills.clone(),
         earlier_names,
+        strays,
         claimed: Mutex::default(),
     });
 
@@ -126,7 +138,7 @@ type Steps = Vec<(String, Result<Step>)>;
 fn steps(op: InstallOp, installer: &Installer) -> Result<(Steps, Skills)> {
     let site = &installer.site;
     let skills = match (&op, lockfile::read(&site.lockfile)?) {
-        (InstallOp::Install { .. }, found) => found.unwrap_or_default(),
+        (InstallOp::Install { .. } | InstallOp::Adopt(..), found) => found.unwrap_or_default(),
         (_, Some(skills)) => skills,
         (_, None) => {
             return Err(Error::not_found(format!("there is no {}", site.lockfile.display()))
@@ -166,6 +178,20 @@ fn steps(op: InstallOp, installer: &Installer) -> Result<(Steps, Skills)> {
                 chosen(Vec::new(), &|name, locked| Step::Sync(source.clone(), name, locked));
             steps.extend(gone);
             steps
+        }
+        InstallOp::Adopt(registry, all) => {
+            let step = |Adoption { name, holder, claude_code, .. }| {
+                let label = name.to_string();
+                let step = match holder {
+                    Some(holder) => Ok(Step::Adopt(registry.clone(), holder, claude_code)),
+                    None => installed(&skills, &label).map(|(_, locked)| {
+                        let claude_code = claude_code || locked.claude_code;
+                        Step::Sync(None, name, Locked { claude_code, ..locked.clone() })
+                    }),
+                };
+                (label, step)
+            };
+            all.into_iter().map(step).collect()
         }
         InstallOp::Upgrade(names) => chosen(names, &Step::Upgrade),
         InstallOp::Uninstall(names) => chosen(names, &Step::Uninstall),

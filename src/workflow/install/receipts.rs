@@ -64,7 +64,8 @@ impl Receipts {
     /// `None` notes a removal. Without its receipt a folder is only kept more strictly, so a failure is let pass.
     pub fn add(&self, name: &SkillName, receipt: Option<Receipt>) {
         let last = self.of_folder(name).next();
-        if last.map(|it| &it.locked) == receipt.as_ref().map(|it| &it.locked) {
+        let gist = |it: &Receipt| (it.locked.clone(), it.was_locked);
+        if last.map(gist) == receipt.as_ref().map(gist) {
             return;
         }
         let Some(file) = &self.file else { return };

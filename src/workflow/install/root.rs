@@ -7,6 +7,7 @@ use crate::files;
 use crate::model::{Error, Result, SkillName};
 use crate::package::{SKILL_MD, Tokens};
 use crate::registry::{About, Service};
+use crate::workflow::places::{AgentFolder, CodingAgent, agent_folders};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct InstallRoot {
@@ -101,8 +102,31 @@ impl InstallRoot {
         self.skills.join(name.as_str())
     }
 
+    /// A path as someone who works here knows it.
+    pub fn shown(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.root) {
+            Ok(inside) if !self.is_global => inside.display().to_string(),
+            _ => path.display().to_string(),
+        }
+    }
+
+    /// The agents' folders whose skills can be taken over. A project's links to elsewhere are not followed,
+    /// and another profile of Claude Code keeps its own.
+    pub fn agent_folders(&self) -> Vec<AgentFolder> {
+        let root = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
+        let mut all = agent_folders(&self.root, self.is_global);
+        all.retain(|it| match self.is_global {
+            true => {
+                !it.path.ends_with(".claude/skills")
+                    || it.readers.contains(&CodingAgent::ClaudeCode)
+            }
+            false => it.real.starts_with(&root),
+        });
+        all
+    }
+
     /// How the lockfile names a registry.
-    pub(super) fn address_of(&self, about: &About) -> String {
+    pub fn address_of(&self, about: &About) -> String {
         let is_folder =
             about.service == Service::Embedded && about.address.contains(std::path::is_separator);
         let folder = if is_folder { Path::new(&about.address).canonicalize().ok() } else { None };

@@ -4,15 +4,36 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::fetch::{Fetched, Sources, fetch, fetch_locked, withdrawal_of};
-use super::installer::{Installer, Placed, Placing, in_the_way};
-use super::lockfile::{Locked, Skills};
+use super::installer::{Installer, Placed, Placing, Stray, in_the_way};
+use super::lockfile::{Locked, Skills, mismatch};
 use super::outcome::{InstallOutcome, Installed};
 use crate::blocking;
-use crate::model::{Error, Result, SkillId, SkillName, SkillRef};
-use crate::registry::SharedRegistry;
+use crate::model::{Digest, Error, Result, RevisionId, SkillId, SkillName, SkillRef};
+use crate::registry::{About, SharedRegistry};
 use crate::workflow::resolve;
 
+/// A skill whose unmanaged copies are to give way to one that is installed.
+#[derive(Clone)]
+pub struct Adoption {
+    pub name: SkillName,
+    pub strays: Vec<Stray>,
+    /// Claude Code loads one of them.
+    pub claude_code: bool,
+    /// Absent if the lockfile has their content already.
+    pub holder: Option<Holder>,
+}
+
+/// The revision that has an adopted skill's content.
+#[derive(Clone)]
+pub struct Holder {
+    pub id: SkillId,
+    pub revision: RevisionId,
+    pub content: Digest,
+    pub is_pinned: bool,
+}
+
 pub(super) enum Step {
+    Adopt(SharedRegistry, Holder, bool),
     Install(SharedRegistry, SkillRef, Option<bool>),
     Sync(Option<SharedRegistry>, SkillName, Locked),
     Upgrade(SkillName, Locked),
@@ -25,6 +46,8 @@ pub(super) struct Run {
     pub before: Skills,
     /// The folders that go if their skill is placed under another name.
     pub earlier_names: Skills,
+    /// What gives way to each skill that is adopted.
+    pub strays: HashMap<SkillName, Vec<Stray>>,
     /// The folders that this run has dealt with.
     pub claimed: Mutex<HashMap<SkillName, String>>,
 }
@@ -66,21 +89,22 @@ impl Run {
                 };
                 let id = resolve(&*registry, &reference).await.map_err(elsewhere)?.id;
                 let fetched = fetch(&*registry, &id, reference.revision.as_ref()).await?;
-                let about = registry.about();
-                let before = self.before.get(&fetched.package.front_matter().name);
-                let was_linked = before.map(|it| it.claude_code);
-                let locked = Locked {
-                    registry: site.address_of(about),
-                    project: about.scope.project.clone(),
-                    location: about.scope.location.clone(),
-                    id,
-                    revision: fetched.revision.id.clone(),
-                    pinned: reference.revision.is_some(),
-                    claude_code: was_linked.max(claude_code).unwrap_or(true),
-                    sha256: fetched.sha256.clone(),
-                    content_digest: fetched.package.content_digest().clone(),
-                    text_digest: fetched.sha256.clone(),
-                };
+                let is_pinned = reference.revision.is_some();
+                let locked = self.lock(registry.about(), id, &fetched, is_pinned, claude_code);
+                self.place(fetched, locked, false, None).await
+            }
+            // That the registry gives the content back is what makes it safe to remove the copies.
+            Step::Adopt(registry, Holder { id, revision, content, is_pinned }, claude_code) => {
+                let fetched = fetch(&*registry, &id, Some(&revision)).await?;
+                if *fetched.package.content_digest() != content {
+                    return Err(mismatch(
+                        "content digest",
+                        &content,
+                        fetched.package.content_digest(),
+                    ));
+                }
+                let locked =
+                    self.lock(registry.about(), id, &fetched, is_pinned, Some(claude_code));
                 self.place(fetched, locked, false, None).await
             }
             Step::Sync(source, name, locked) => self.sync(source, name, locked).await,
@@ -100,6 +124,30 @@ impl Run {
                 })
                 .await
             }
+        }
+    }
+
+    /// Its text digest is filled in when it is placed.
+    fn lock(
+        &self,
+        about: &About,
+        id: SkillId,
+        fetched: &Fetched,
+        pinned: bool,
+        claude_code: Option<bool>,
+    ) -> Locked {
+        let before = self.before.get(&fetched.package.front_matter().name);
+        Locked {
+            registry: self.installer.site.address_of(about),
+            project: about.scope.project.clone(),
+            location: about.scope.location.clone(),
+            id,
+            revision: fetched.revision.id.clone(),
+            pinned,
+            claude_code: before.map(|it| it.claude_code).max(claude_code).unwrap_or(true),
+            sha256: fetched.sha256.clone(),
+            content_digest: fetched.package.content_digest().clone(),
+            text_digest: fetched.sha256.clone(),
         }
     }
 
@@ -292,6 +340,7 @@ impl Run {
             .map(|(old, it)| (old.clone(), it.clone()))
             .collect();
         let installer = self.installer.clone();
+        let strays = self.strays.get(&name).cloned().unwrap_or_default();
         blocking(move || {
             let placing = Placing {
                 package: &package,
@@ -299,6 +348,7 @@ impl Run {
                 renamed: &renamed,
                 is_exact,
                 is_withdrawn: withdrawal.is_some(),
+                strays: &strays,
             };
             let Placed { is_written, is_authors, notes } = installer.place(placing, &mut locked)?;
             findings.retain(|_| is_written);

@@ -8,7 +8,7 @@ use crate::model::{
     ChangeKind, Digest, Error, Finding, Origin, Result, Revision, RevisionState, Rule, Skill,
     SkillId,
 };
-use crate::package::Report;
+use crate::package::{Package, Report};
 use crate::registry::Registry;
 use crate::workflow::discover::Claim;
 use crate::workflow::upstream::Snapshot;
@@ -124,6 +124,15 @@ impl Item {
         };
         let package = package.clone();
         Ok(sha256 == Some(Digest::of(&blocking(move || package.archive()).await?)))
+    }
+
+    /// Its package, unless it was refused or has failed.
+    pub fn package(&self) -> Result<&Package> {
+        let package = self.report.package.as_ref().filter(|_| self.effect.is_some());
+        let errors = || self.report.findings.iter().filter(|it| it.is_error()).cloned().collect();
+        package.ok_or_else(|| {
+            self.failure.clone().unwrap_or_else(|| Error::with_findings("package", errors()))
+        })
     }
 
     /// `created`, `revised`, `unchanged`, `refused` or `failed`.

@@ -13,9 +13,11 @@ use crate::blocking;
 use crate::model::Error;
 use crate::package::skill_md_in;
 use crate::text::number;
-use crate::tui::context::Context;
+use crate::tui::context::{Context, Request};
 use crate::tui::dialogs::{Question, wait_for};
 use crate::tui::events::Event;
+use crate::tui::keys::View;
+use crate::tui::widgets::{Field, typed_path};
 use crate::workflow::authoring::new_skill;
 use crate::workflow::editing::SkillMdBuffer;
 
@@ -28,16 +30,28 @@ pub fn open(folder: &Path, cx: &mut Context) {
     wait_for(cx, "Opening", read, |buffer, cx| edit(buffer, announce, cx));
 }
 
-/// Makes a skill in `folder`, and opens it. `question` comes back if that fails.
-pub fn open_new(folder: PathBuf, question: Question, cx: &mut Context) {
-    let drafts = drafts_folder(cx);
-    let make = move || SkillMdBuffer::open(&new_skill(&folder)?, &drafts);
+pub fn ask_for_new(cx: &mut Context) {
+    let label = "Its name, such as release-notes:";
+    cx.open(Question::prompt("New skill", label, Field::line(""), |question, cx| {
+        open_new(question.clone(), cx)
+    }));
+}
+
+/// Makes a skill in the workspace, and opens it. `question` comes back if that fails.
+fn open_new(question: Question, cx: &mut Context) {
+    let (root, name, drafts) = (cx.root.clone(), typed_path(&question.typed()), drafts_folder(cx));
+    let make = move || {
+        // A workspace that is itself a skill gets the new one beside it.
+        let parent = skill_md_in(&root).and(root.parent());
+        SkillMdBuffer::open(&new_skill(&parent.unwrap_or(&root).join(name))?, &drafts)
+    };
     wait_for(
         cx,
         "Making",
         |_| async { Ok(blocking(make).await) },
         |made, cx| match made {
             Ok(buffer) => {
+                cx.request(Request::Show(View::Workspace));
                 announce(&buffer, cx);
                 edit(buffer, announce, cx);
             }

@@ -14,10 +14,10 @@ use crate::tui::jobs::Progress;
 use crate::tui::widgets::typed_path;
 use crate::workflow::discover::Passed;
 use crate::workflow::editing::SkillMdBuffer;
+use crate::workflow::places::is_an_agents;
 use crate::workflow::publish::{Item, Options, Publisher, Selection};
 use crate::workflow::sources::snapshot_of;
 use crate::workflow::upstream::Address;
-use crate::workflow::workspace::is_an_agents;
 
 const IN_FLIGHT: usize = 8;
 

@@ -35,6 +35,7 @@ impl RegistryScreen {
             buffer,
         );
         match self.skills.selected(&cx.catalogue) {
+            _ if self.welcome.is_shown => self.welcome.draw(area(Pane::Preview), cx, buffer),
             Some(_) => self.preview.draw(has_keys(Pane::Preview), cx, buffer),
             None => draw_no_preview(area(Pane::Preview), cx, buffer),
         }

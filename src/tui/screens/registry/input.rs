@@ -9,6 +9,7 @@ use crate::model::{Column, Criteria, Filter, Sort};
 use crate::tui::context::Context;
 use crate::tui::dialogs::{Choice, Menu};
 use crate::tui::flows::upload::PathPrompt;
+use crate::tui::flows::{adopt, editor};
 use crate::tui::keys::Command;
 use crate::tui::preview::Pick;
 use crate::tui::widgets::{Field, Motion, Typed};
@@ -60,6 +61,8 @@ impl RegistryScreen {
                 self.skills.marks.toggle_range(self.skills.list.index);
             }
             Command::Upload => cx.open(PathPrompt::new(self.last_path.clone())),
+            Command::AdoptAll => adopt::all(cx),
+            Command::New => editor::ask_for_new(cx),
             _ => self.act(command, cx),
         }
     }

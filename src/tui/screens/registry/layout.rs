@@ -64,6 +64,13 @@ impl Panes {
         Self([publishers, skills, revisions, preview])
     }
 
+    /// With the room of the revisions given to the preview.
+    pub fn without_revisions(self) -> Self {
+        let [publishers, skills, revisions, preview] = self.0;
+        let preview = if revisions.is_empty() { preview } else { preview.union(revisions) };
+        Self([publishers, skills, Rect::ZERO, preview])
+    }
+
     pub fn of(&self, pane: Pane) -> Rect {
         self.0[pane as usize]
     }

@@ -9,6 +9,7 @@ mod side_lists;
 mod skills;
 mod state;
 mod table;
+mod welcome;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
@@ -25,7 +26,13 @@ use crate::tui::widgets::{Field, Motion, Typed};
 
 impl Component for RegistryScreen {
     fn groups(&self) -> &'static [Group] {
-        if self.footer_field().is_some() { &[Group::Searching] } else { View::Registry.groups() }
+        match self.footer_field() {
+            Some(_) => &[Group::Searching],
+            None if self.welcome.is_shown => {
+                &[Group::Welcome, Group::Registry, Group::Lifecycle, Group::Views, Group::Moving]
+            }
+            None => View::Registry.groups(),
+        }
     }
 
     fn update(&mut self, body: Rect, cx: &mut Context) {
@@ -44,6 +51,7 @@ impl Component for RegistryScreen {
             Command::NextMatch | Command::PreviousMatch if self.preview.text.matches().1 == 0 => {
                 Err(Error::refused("nothing has been found in the preview"))
             }
+            Command::AdoptAll => self.welcome.require_unmanaged(),
             Command::MarkAll if !cx.catalogue.is_complete => {
                 Err(Error::refused("the skills are still being loaded"))
             }
@@ -52,6 +60,11 @@ impl Component for RegistryScreen {
     }
 
     fn command(&mut self, command: Command, cx: &mut Context) {
+        self.welcome.is_dismissed |= self.welcome.is_shown
+            && !matches!(
+                command,
+                Command::Upload | Command::AdoptAll | Command::New | Command::Back
+            );
         self.take_command(command, cx);
     }
 
@@ -60,10 +73,13 @@ impl Component for RegistryScreen {
     }
 
     fn click(&mut self, at: Position, cx: &mut Context) {
+        self.welcome.is_dismissed |=
+            self.welcome.is_shown && self.panes.at(at) != Some(Pane::Preview);
         self.take_click(at, cx);
     }
 
     fn scroll(&mut self, at: Position, motion: Motion, cx: &mut Context) {
+        self.welcome.is_dismissed |= self.welcome.is_shown;
         match self.panes.at(at) {
             Some(Pane::Preview) => self.preview.scroll(at, motion),
             Some(pane) => self.go(pane, motion, cx),
@@ -79,6 +95,7 @@ impl Component for RegistryScreen {
             }
             Event::Finished(skills) => self.skills.marks.unmark(skills),
             Event::Reveal(skill, landing) => {
+                self.welcome.is_dismissed = true;
                 self.skills.reveal(skill.clone());
                 self.landing = Some((skill.clone(), landing.clone()));
                 self.focus = match landing {
@@ -131,10 +148,11 @@ impl Component for RegistryScreen {
             return self.filter.hint(cx);
         }
         let key = |command| cx.keys.key_for(Group::Registry, command);
+        let is_welcome_in_sight = self.welcome.is_shown && !self.panes.of(Pane::Preview).is_empty();
         let has_only_others = cx.catalogue.skills().first().is_some_and(|it| !it.id.is_private());
         let text = if self.skills.marks.is_ranging() {
             format!("Move to mark a range; {} ends it.", key(Command::MarkRange))
-        } else if has_only_others && cx.require_writable().is_ok() {
+        } else if has_only_others && !is_welcome_in_sight && cx.require_writable().is_ok() {
             let upload = key(Command::Upload);
             format!("No skills of your own yet. Press {upload} to upload a folder or a repository.")
         } else {

@@ -11,6 +11,7 @@ use super::filter::FilterBar;
 use super::layout::{Needs, Pane, Panes};
 use super::skills::Skills;
 use super::table::SkillTable;
+use super::welcome::Welcome;
 use crate::model::{Column, SkillId};
 use crate::registry::Feature;
 use crate::tui::context::Context;
@@ -37,6 +38,7 @@ pub struct RegistryScreen {
     /// While a skill is on its way, its pane keeps the height that it had.
     revision_rows: usize,
     pub(super) preview: Preview,
+    pub(super) welcome: Welcome,
     /// The text to find in the preview, while it is being typed.
     pub(super) find: Option<Field>,
     /// What to show of a skill that is being revealed, once it is selected.
@@ -63,6 +65,7 @@ impl RegistryScreen {
     pub(super) fn follow(&mut self, body: Rect, cx: &mut Context) {
         self.is_blank = cx.catalogue.version() == 0 && cx.feed.connection_error.is_none();
         self.filter.update();
+        self.welcome.update(self.refreshes, cx);
         self.follow_fetches(cx);
         if let Some(column) = self.chosen_column.take() {
             self.skills.toggle_sort(column);
@@ -109,6 +112,9 @@ impl RegistryScreen {
         let publishers = cx.catalogue.publishers().len() + 1;
         let needs = Needs { publishers, revisions: self.revision_rows };
         self.panes = Panes::new(body, self.focus, self.is_zoomed, needs);
+        if self.welcome.is_shown {
+            self.panes = self.panes.without_revisions();
+        }
     }
 
     fn follow_lists(&mut self, cx: &Context) {

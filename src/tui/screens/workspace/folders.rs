@@ -38,15 +38,8 @@ impl Folders {
         self.skills.get(path)
     }
 
-    /// The user's own first. A skill that links lead to is there once.
-    pub fn in_order(&self, root: &Path) -> Vec<&Local> {
-        let mut skills: Vec<&Local> = self.skills.values().map(|seen| &seen.local).collect();
-        skills.sort_by_cached_key(|it| {
-            (!it.path.starts_with(root), it.is_installed, it.path != it.real)
-        });
-        let mut reals = HashSet::new();
-        skills.retain(|local| reals.insert(local.real.as_os_str()));
-        skills
+    pub fn all(&self) -> impl Iterator<Item = &Local> {
+        self.skills.values().map(|seen| &seen.local)
     }
 
     pub fn is_first_survey_running(&self) -> bool {
@@ -127,8 +120,16 @@ impl Folders {
             bell.ring();
         };
         let end = cx.tasks.spawn(|world| async move {
-            Ok(blocking(move || survey(&root, world.home.as_deref(), within.as_ref(), report))
-                .await)
+            let look = move || {
+                survey(
+                    &root,
+                    world.home.as_deref(),
+                    world.registry.about(),
+                    within.as_ref(),
+                    report,
+                )
+            };
+            Ok(blocking(look).await)
         });
         self.running.push(RunningSurvey { number: self.surveys, batches, end });
     }

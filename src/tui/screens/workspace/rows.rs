@@ -1,35 +1,93 @@
-//! The Workspace's rows.
+//! The Workspace's rows, under a heading for each place.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use ratatui::text::{Line, Span};
 
-use crate::present::{spread, theme};
+use crate::present::theme;
 use crate::text::count;
-use crate::tui::widgets::Item;
-use crate::workflow::workspace::{Local, SyncStatus};
+use crate::tui::widgets::{Head, Item};
+use crate::workflow::places::{CodingAgent, Readers};
+use crate::workflow::workspace::{Duplicate, Gathered, Local, SyncStatus};
 
-pub struct Entry {
+#[derive(Clone, Copy)]
+pub enum Column {
+    Name,
+    Status,
+    Findings,
+    Managed,
+    Agents,
+}
+
+const COLUMNS: [(Column, &str, usize, usize); 5] = [
+    (Column::Name, "Name", 16, 60),
+    (Column::Status, "Status", 11, 36),
+    (Column::Findings, "Findings", 9, 11),
+    (Column::Managed, "Managed", 10, 10),
+    (Column::Agents, "Loaded by", 14, 34),
+];
+
+pub enum Entry {
+    Heading(String),
+    Skill(Box<Listed>),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Listed {
     pub path: PathBuf,
-    name: String,
-    /// Which agents' folder it is in.
-    place: &'static str,
-    verdict: Span<'static>,
-    status: Option<SyncStatus>,
+    pub links: Vec<PathBuf>,
+    pub readers: Readers,
+    pub duplicates: Vec<Duplicate>,
+    pub standing: Vec<SyncStatus>,
+    /// In the order of [`COLUMNS`].
+    cells: [Line<'static>; 5],
+    place: String,
+}
+
+impl Entry {
+    pub fn listed(&self) -> Option<&Listed> {
+        if let Self::Skill(listed) = self { Some(listed) } else { None }
+    }
+
+    pub fn path(&self) -> Option<PathBuf> {
+        self.listed().map(|it| it.path.clone())
+    }
 }
 
 impl Item for Entry {
-    type Key = PathBuf;
+    type Key = Option<PathBuf>;
 
-    fn key(&self) -> PathBuf {
-        self.path.clone()
+    fn key(&self) -> Option<PathBuf> {
+        self.path()
     }
 
     fn words(&self) -> String {
-        let status = self.status.map_or("", SyncStatus::as_str);
-        format!("{}{} {} {status}", self.name, self.place, self.verdict)
+        let words = |it: &Listed| {
+            format!("{} {}", it.cells.each_ref().map(Line::to_string).join(" "), it.place)
+        };
+        self.listed().map(words).unwrap_or_default()
     }
+
+    fn is_heading(&self) -> bool {
+        self.listed().is_none()
+    }
+}
+
+impl Listed {
+    pub fn cell(&self, column: Column) -> Line<'static> {
+        self.cells[column as usize].clone()
+    }
+}
+
+/// Those of the columns in which some row has something.
+pub fn heads(entries: &[Entry]) -> Vec<Head<Column>> {
+    let head = |(column, title, least, most): (Column, &str, usize, usize)| {
+        let cells = entries.iter().filter_map(Entry::listed).map(|it| &it.cells[column as usize]);
+        let width = cells.map(Line::width).max().filter(|width| *width > 0)?;
+        Some(Head::text(column, title, least, width.min(most)))
+    };
+    COLUMNS.into_iter().filter_map(head).collect()
 }
 
 /// From the workspace's folder, or from the home folder.
@@ -40,56 +98,118 @@ pub fn shown_path(path: &Path, root: &Path) -> String {
     shown.as_deref().unwrap_or(path).display().to_string()
 }
 
-/// The title above the text has the path, so a row has it only to tell namesakes apart.
-pub fn entries(
-    skills: &[&Local],
-    root: &Path,
-    status: impl Fn(&Local) -> Option<SyncStatus>,
-) -> Vec<Entry> {
-    let mut namesakes = HashMap::<_, usize>::new();
-    for local in skills.iter().filter(|it| !it.is_installed) {
-        *namesakes.entry(local.path.file_name()).or_default() += 1;
-    }
-    let entry = |local: &&Local| Entry {
-        path: local.path.clone(),
-        name: match local.path.file_name() {
-            Some(name) if local.is_installed || namesakes[&Some(name)] == 1 => {
-                name.display().to_string()
-            }
-            _ => shown_path(&local.path, root),
-        },
-        place: match local.is_installed {
-            true if local.path.starts_with(root) => " (agents)",
-            true => " (~)",
-            false => "",
-        },
-        verdict: match (local.errors, local.warnings) {
-            (0, 0) => Span::styled("valid", theme::QUIET),
-            (0, warnings) => Span::styled(count(warnings, "warning"), theme::CAUTION),
-            (errors, _) => Span::styled(count(errors, "error"), theme::BAD.bold()),
-        },
-        status: status(local),
-    };
-    skills.iter().map(entry).collect()
+/// In the order in which they are listed.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Own,
+    Duplicates,
+    Project(String),
+    Home(String),
 }
 
-impl Entry {
-    pub fn row(&self, width: usize) -> Line<'static> {
-        let style = match self.status {
-            Some(SyncStatus::Same | SyncStatus::Published) | None => theme::QUIET,
-            Some(SyncStatus::Unpublished | SyncStatus::Waiting) => theme::ACCENT,
-            Some(
-                SyncStatus::Disabled
-                | SyncStatus::Decommissioned
-                | SyncStatus::Rejected
-                | SyncStatus::Withdrawn,
-            ) => theme::BAD,
-            Some(_) => theme::CAUTION,
-        };
-        let mut right = vec![self.verdict.clone()];
-        if let Some(status) = self.status {
-            right.extend([Span::styled(" · ", theme::QUIET), Span::styled(status.as_str(), style)]);
-        }
-        spread(vec![Span::raw(&self.name), Span::styled(self.place, theme::QUIET)], right, width)
+pub fn entries(
+    skills: Vec<Gathered>,
+    root: &Path,
+    standing: impl Fn(&Local) -> Vec<SyncStatus>,
+) -> Vec<Entry> {
+    let mut namesakes = HashMap::<_, usize>::new();
+    for Gathered { local, .. } in skills.iter().filter(|it| !it.local.is_installed) {
+        *namesakes.entry(local.path.file_name()).or_default() += 1;
     }
+    let mut sections = BTreeMap::<Section, Vec<(&str, Listed)>>::new();
+    for Gathered { local, links, readers, duplicates } in skills {
+        let folder = local.path.file_name().unwrap_or_default().display().to_string();
+        let parent = local.path.parent().filter(|_| local.is_installed || !duplicates.is_empty());
+        let place = parent.map(|it| shown_path(it, root)).unwrap_or_default();
+        let (section, name) = if !duplicates.is_empty() {
+            let short =
+                Span::styled(format!(" {}", place.trim_end_matches("/skills")), theme::QUIET);
+            (Section::Duplicates, Line::from(vec![folder.into(), short]))
+        } else if local.is_personal {
+            (Section::Home(place.clone()), folder.into())
+        } else if local.is_installed {
+            (Section::Project(place.clone()), folder.into())
+        } else if namesakes[&local.path.file_name()] > 1 {
+            (Section::Own, shown_path(&local.path, root).into())
+        } else {
+            (Section::Own, folder.into())
+        };
+        let standing = standing(local);
+        let cells = [
+            name,
+            status(&standing, &duplicates),
+            verdict(local),
+            manager(local),
+            agents(&readers),
+        ];
+        let listed =
+            Listed { path: local.path.clone(), links, readers, duplicates, standing, cells, place };
+        sections.entry(section).or_default().push((&local.name, listed));
+    }
+    let mut entries = Vec::new();
+    for (section, mut rows) in sections {
+        entries.push(Entry::Heading(match section {
+            Section::Own => "This folder".to_owned(),
+            Section::Duplicates => {
+                rows.sort_by_key(|(name, _)| *name);
+                "Duplicates".to_owned()
+            }
+            Section::Project(place) | Section::Home(place) => place,
+        }));
+        entries.extend(rows.into_iter().map(|(_, listed)| Entry::Skill(Box::new(listed))));
+    }
+    entries
+}
+
+fn status(standing: &[SyncStatus], duplicates: &[Duplicate]) -> Line<'static> {
+    let word = |status: &SyncStatus| {
+        let style = match status {
+            SyncStatus::Same
+            | SyncStatus::Published
+            | SyncStatus::Pinned
+            | SyncStatus::Elsewhere => theme::QUIET,
+            SyncStatus::Unpublished | SyncStatus::Waiting => theme::ACCENT,
+            SyncStatus::Disabled
+            | SyncStatus::Decommissioned
+            | SyncStatus::Rejected
+            | SyncStatus::Withdrawn
+            | SyncStatus::NotServed => theme::BAD,
+            _ => theme::CAUTION,
+        };
+        Span::styled(status.as_str(), style)
+    };
+    let differs =
+        duplicates.iter().any(|it| !it.is_equal).then(|| Span::styled("differs", theme::CAUTION));
+    let words = differs.into_iter().chain(standing.iter().map(word));
+    words.flat_map(|word| [Span::styled(", ", theme::QUIET), word]).skip(1).collect()
+}
+
+fn verdict(local: &Local) -> Line<'static> {
+    let verdict = match (local.errors, local.warnings) {
+        (0, 0) => Span::styled("valid", theme::QUIET),
+        (0, warnings) => Span::styled(count(warnings, "warning"), theme::CAUTION),
+        (errors, _) => Span::styled(count(errors, "error"), theme::BAD.bold()),
+    };
+    verdict.into()
+}
+
+fn manager(local: &Local) -> Line<'static> {
+    let manager = match (&local.managed, local.other_lockfile) {
+        (Some(_), _) => Span::styled("managed", theme::QUIET),
+        (_, Some(_)) => Span::styled("by another", theme::ACCENT),
+        _ if local.is_installed => Span::styled("unmanaged", theme::ACCENT),
+        _ => Span::default(),
+    };
+    manager.into()
+}
+
+fn agents(readers: &Readers) -> Line<'static> {
+    let short = |agent: &CodingAgent| agent.name().split(' ').next().unwrap_or_default();
+    let missing: Vec<_> = CodingAgent::ALL.iter().filter(|it| !readers.contains(it)).collect();
+    let text = match missing[..] {
+        [] => "all".to_owned(),
+        [one] => format!("all but {}", short(one)),
+        _ => readers.iter().map(short).collect::<Vec<_>>().join(", "),
+    };
+    text.into()
 }

@@ -8,7 +8,7 @@ use crate::model::{Etag, Result, SkillId};
 use crate::tui::catalogue::Catalogue;
 use crate::tui::context::Context;
 use crate::tui::tasks::{Pending, Retries};
-use crate::workflow::workspace::{Content, Local, SyncStatus, sync_status};
+use crate::workflow::workspace::{Content, Counterpart, Local, SyncStatus, standing};
 
 const AT_ONCE: usize = 256;
 const IN_FLIGHT: usize = 4;
@@ -28,14 +28,21 @@ pub struct Statuses {
 }
 
 impl Statuses {
-    /// Absent if the skill is invalid, or while the registry has not answered.
-    pub fn of(&self, local: &Local, catalogue: &Catalogue) -> Option<SyncStatus> {
-        let (id, digest) = local.content.as_ref()?;
+    pub fn of(&self, local: &Local, catalogue: &Catalogue) -> Vec<SyncStatus> {
+        standing(local, self.counterpart(local, catalogue).unwrap_or(Counterpart::Unknown))
+    }
+
+    fn counterpart<'a>(
+        &'a self,
+        local: &Local,
+        catalogue: &'a Catalogue,
+    ) -> Option<Counterpart<'a>> {
+        let id = local.counterpart_id()?;
         let Some(skill) = catalogue.get(id) else {
-            return catalogue.is_complete.then_some(SyncStatus::Unpublished);
+            return catalogue.is_complete.then_some(Counterpart::Absent);
         };
         let fetched = self.known.get(id).filter(|it| it.etag == skill.etag)?;
-        Some(sync_status(digest, skill, &fetched.revisions, local.is_installed))
+        Some(Counterpart::Skill(skill, &fetched.revisions))
     }
 
     /// It says whether the statuses should be looked at again.
@@ -52,11 +59,11 @@ impl Statuses {
         true
     }
 
-    pub fn fetch_missing(&mut self, skills: &[&Local], cx: &mut Context) {
+    pub fn fetch_missing<'a>(&mut self, skills: impl Iterator<Item = &'a Local>, cx: &mut Context) {
         if self.fetching.is_running() || self.failed_at.is_some() {
             return;
         }
-        let listed = skills.iter().filter_map(|local| cx.catalogue.get(&local.content.as_ref()?.0));
+        let listed = skills.filter_map(|local| cx.catalogue.get(local.counterpart_id()?));
         let missing =
             listed.filter(|it| self.known.get(&it.id).is_none_or(|known| known.etag != it.etag));
         let wanted: Vec<_> = missing.take(AT_ONCE).map(|it| (it.id.clone(), it.etag)).collect();
