@@ -9,7 +9,7 @@ use super::output::Output;
 use super::{Done, Failure, json};
 use crate::model::lifecycle::permit;
 use crate::model::{
-    Action, Edit, Error, Label, Outcome, Release, Ruling, SkillId, SkillRef, State,
+    Action, ChangeKind, Edit, Error, Label, Outcome, Release, Ruling, SkillId, SkillRef, State,
 };
 use crate::present::change::{self, Risk};
 use crate::present::{findings, theme, usage};
@@ -123,7 +123,16 @@ pub fn print_outcome(outcome: &Outcome, registry: &dyn Registry, out: &Output) -
         |sheet| sheet.push(change::result(outcome)),
     )?;
     out.say(|sheet| {
-        outcome.withheld.iter().for_each(|it| findings::explain(sheet, "warning: ", it))
+        outcome.withheld.iter().for_each(|it| findings::explain(sheet, "warning: ", it));
+        if let (ChangeKind::Released, Some(revision)) = (outcome.effect, &outcome.revision)
+            && outcome.skill.was_never_served()
+        {
+            let command = format!("skillreg activate {}@{}", outcome.skill.id, revision.id);
+            findings::hint(
+                sheet,
+                &format!("nobody can install it yet; to serve it, run: {command}"),
+            );
+        }
     });
     Ok(())
 }

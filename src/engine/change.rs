@@ -232,7 +232,11 @@ impl SkillWriter<'_> {
                 && old_default != Some(&revision.id);
             if was != Some(revision) || is_chosen {
                 revisions::put(self.write, &key, revision)?;
-                entry.note_release(was, revision);
+                // The undeletion of a skill is about no one revision.
+                if effect != ChangeKind::Undeleted || about.is_some() {
+                    entry.note_release(was, revision);
+                    entry.note_rollback(was, revision);
+                }
             }
             if was.is_none() && revision.findings_allowed {
                 entry.after.insert("findings".into(), "allowed".into());

@@ -115,8 +115,22 @@ impl SkillWriter<'_> {
                 work.ledger.let_go(id);
             }
         }
+        let mut withheld = None;
+        if let Some(id) = work.ledger.skill.default_revision.clone() {
+            let returned = work.ledger.revision(&id).ok().cloned();
+            let default = self.binned_revision(&id).await?.or(returned);
+            withheld = self.withdrawal_of_twin(default.as_ref()).await?;
+            if withheld.is_some() {
+                work.ledger.let_go(&id);
+            }
+        }
         bin::take_out(self.write, &key, Which::DeletedAt(deletion));
-        self.finish(work, ChangeKind::Undeleted, None)
+        Ok(Outcome { withheld, ..self.finish(work, ChangeKind::Undeleted, None)? })
+    }
+
+    async fn withdrawal_of_twin(&mut self, revision: Option<&Revision>) -> Result<Option<Error>> {
+        let Some(revision) = revision else { return Ok(None) };
+        Ok(self.past_of(revision).await?.require_not_withdrawn(self.id, &revision.id).err())
     }
 
     pub async fn undelete_revision(
@@ -132,12 +146,17 @@ impl SkillWriter<'_> {
         };
         permit(&skill.summary(), Action::Edit)?;
         let mut work = self.begin(Some(skill), None, false).await?;
+        let was_default =
+            work.ledger.skill.lost_default.as_ref().is_some_and(|it| it.revision == *id);
+        let withheld = self.withdrawal_of_twin(was_default.then_some(&revision)).await?;
         work.stored.push(revision.clone());
         work.ledger.add(revision);
-        work.ledger.regain_default(id)?;
+        if withheld.is_none() {
+            work.ledger.regain_default(id)?;
+        }
         let key = self.key();
         bin::take_out(self.write, &key, Which::One(id));
-        self.finish(work, ChangeKind::Undeleted, Some(id))
+        Ok(Outcome { withheld, ..self.finish(work, ChangeKind::Undeleted, Some(id))? })
     }
 
     fn erase_skill(&mut self) {

@@ -85,7 +85,9 @@ impl SkillWriter<'_> {
             Twin::Kept(it) if upload.findings == OnFindings::Allow => {
                 it.blocking_finding().is_none() || it.taken_back().is_some()
             }
-            Twin::Deleted(_, None) => !self.is_restoring(upload),
+            Twin::Deleted { verdict: None, went_with_skill: true, .. } => {
+                !self.is_restoring(upload)
+            }
             _ => true,
         });
         if twins.is_empty() {
@@ -191,7 +193,7 @@ impl SkillWriter<'_> {
             Release::Released => taken.deletion,
             _ => it.released_until,
         });
-        if self.is_restoring(upload) && !taken.waits {
+        if self.is_restoring(upload) && taken.was_in_service {
             revision.objection = None;
         }
         if let Some(verdict) = taken.verdict {

@@ -103,6 +103,7 @@ pub(crate) fn differences(before: &Fields, after: &Fields) -> (Fields, Fields) {
 impl HistoryEntry {
     /// The field of `after` with the sequence number of the entry that this helped to undo.
     pub const UNDOES: &str = "undoes";
+    pub const ROLLED_BACK: &str = "rolledBack";
 
     /// The `before` and `after` of a change from one form of a skill to another.
     pub fn compare(before: Option<&Skill>, after: Option<&Skill>) -> (Fields, Fields) {
@@ -137,6 +138,24 @@ impl HistoryEntry {
             let reason = decision.as_ref().and_then(|it| it.reason.clone());
             fields.extend(reason.map(|reason| ("reason".into(), reason)));
         }
+    }
+
+    /// Adds that a revision has ceased to count as rolled back, or was told to, which an undo must know.
+    pub fn note_rollback(&mut self, before: Option<&Revision>, after: &Revision) {
+        let side = match (
+            before.is_some_and(|it| it.rolled_back.is_some()),
+            after.rolled_back.is_some(),
+        ) {
+            (true, false) => &mut self.before,
+            (false, true)
+                if self.effect == ChangeKind::Released
+                    && self.revision.as_ref() == Some(&after.id) =>
+            {
+                &mut self.after
+            }
+            _ => return,
+        };
+        side.insert(Self::ROLLED_BACK.into(), after.id.to_string());
     }
 
     /// Whether it bears on what the skill serves.
@@ -174,6 +193,9 @@ impl HistoryEntry {
             ChangeKind::Created => Some(format!("created with {revision}{for_review}")),
             ChangeKind::Revised => Some(format!("added {revision}{for_review}")),
             ChangeKind::RevisionDeleted => Some(format!("deleted {revision}")),
+            ChangeKind::Released if self.after.contains_key(Self::ROLLED_BACK) => {
+                Some(format!("marked {revision} as rolled back"))
+            }
             ChangeKind::Released => Some(format!("released {revision}")),
             ChangeKind::Rejected => Some(format!("rejected {revision}")),
             ChangeKind::Withdrawn => Some(format!("withdrew {revision}")),
@@ -198,7 +220,7 @@ impl HistoryEntry {
             let name = match field.as_str() {
                 "defaultRevision" if self.effect == ChangeKind::Created => return None,
                 "defaultRevision" => "default",
-                "release" | Self::UNDOES => return None,
+                "release" | Self::UNDOES | Self::ROLLED_BACK => return None,
                 "reason" => return value(&self.after).map(|reason| format!("reason {reason}")),
                 "replacedBy" => "replaced by",
                 "deprecationReason" => "reason",

@@ -6,7 +6,12 @@ use super::{Error, Ledger, Release, Result, Revision, RevisionId, Skill, SkillId
 #[derive(Clone, Debug)]
 pub enum Twin {
     Kept(Box<Revision>),
-    Deleted(RevisionId, Option<Verdict>),
+    Deleted {
+        id: RevisionId,
+        verdict: Option<Verdict>,
+        /// It was not deleted by itself.
+        went_with_skill: bool,
+    },
 }
 
 /// What a skill has had of an upload's content.
@@ -41,7 +46,7 @@ impl Past {
     fn last_word(&self) -> Option<(String, bool)> {
         for twin in &self.twins {
             let revision = match twin {
-                Twin::Deleted(id, verdict) => {
+                Twin::Deleted { id, verdict, .. } => {
                     let fate = verdict.as_ref().map_or("deleted".to_owned(), |it| {
                         format!("{}{}", it.release.word_against(), it.decision.particulars())
                     });
@@ -65,14 +70,14 @@ impl Past {
         self.kept().filter(|it| it.release == Release::Waiting)
     }
 
-    /// A rollback names no revision, so it must not lead to content that was withdrawn under another ID.
+    /// A rollback or an undelete does not choose what to serve, so it must not lead to content that was withdrawn under another ID.
     pub fn require_not_withdrawn(&self, skill: &SkillId, to: &RevisionId) -> Result<()> {
         let last = self.kept().find(|it| it.release != Release::Waiting);
         match last
             .filter(|it| it.release == Release::Withdrawn)
             .and_then(Revision::warning_to_twins)
         {
-            Some(why) => Err(Error::refused(format!("a rollback would serve {to}, but {why}"))
+            Some(why) => Err(Error::refused(format!("that would serve {to}, but {why}"))
                 .with_hint(format!("choose a revision: skillreg activate {skill}@REV"))),
             None => Ok(()),
         }
@@ -107,8 +112,10 @@ impl Past {
     ) -> Option<&Revision> {
         let with_id = |id: Option<&RevisionId>| self.kept().find(|it| Some(&it.id) == id);
         if named.is_some() {
-            let returns =
-                self.twins.iter().any(|it| matches!(it, Twin::Deleted(id, _) if Some(id) == named));
+            let returns = self
+                .twins
+                .iter()
+                .any(|it| matches!(it, Twin::Deleted { id, .. } if Some(id) == named));
             return with_id(self.newest.as_ref()).or(with_id(named)).filter(|_| !returns);
         }
         // A rerun that cannot be served should not add a revision each time.

@@ -191,6 +191,10 @@ impl Ledger {
         if ruling.is_rolled_back && !self.is_default(id) {
             let (at, decision) = (self.position(id)?, self.by.decision(None));
             self.revisions[at].rolled_back.get_or_insert(decision);
+            // A copy goes through the earlier defaults itself.
+            if !self.by.is_copying {
+                self.forget_earlier(id);
+            }
         }
         self.regain_default(id)
     }
@@ -304,6 +308,7 @@ impl Ledger {
         revision.decision = Some(self.by.decision(reason));
         revision.objection = None;
         revision.released_until = None;
+        revision.rolled_back.take_if(|_| release == Release::Waiting);
     }
 
     fn make_default(&mut self, id: &RevisionId) -> Result<()> {

@@ -78,6 +78,9 @@ pub fn serve(skill: &Skill, revision: Option<&Revision>, to: Recipient) -> Resul
         && revision.is_some_and(|it| it.release == Release::Waiting);
     if !state.is_served() && !is_a_trial {
         let hint = match permit(&skill.summary(), Action::MoveTo(State::Active)) {
+            Ok(()) if skill.was_never_served() && skill.waiting > 0 => {
+                Some("it waits for review; approving it with --activate serves it".to_owned())
+            }
             Ok(()) => Some("activate it to serve it; it can be inspected as it is".to_owned()),
             Err(obstacle) => obstacle.hint,
         };

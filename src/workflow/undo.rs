@@ -61,7 +61,8 @@ impl Undo {
         let earlier = recent.take_while(is_a_step).collect();
         let is_last = etag == Etag::ABSENT || etag.0 == last.sequence;
         let undo = Self { skill: skill.clone(), last, earlier, etag };
-        if !is_last || reverse(&undo.last)?.is_empty() {
+        let steps = undo.entries().map(reverse).collect::<Result<Vec<_>>>()?;
+        if !is_last || steps.concat().is_empty() {
             let what = undo.what();
             return Err(Error::refused(format!(
                 "the last change to {skill} cannot be undone: {what}"
@@ -70,16 +71,20 @@ impl Undo {
         Ok(undo)
     }
 
+    /// Newest first.
+    fn entries(&self) -> impl DoubleEndedIterator<Item = &HistoryEntry> {
+        [&self.last].into_iter().chain(&self.earlier)
+    }
+
     /// What is to be undone.
     pub fn what(&self) -> String {
-        let steps = self.earlier.iter().rev().chain([&self.last]);
-        steps.map(HistoryEntry::what).collect::<Vec<_>>().join("; ")
+        self.entries().rev().map(HistoryEntry::what).collect::<Vec<_>>().join("; ")
     }
 
     /// It gives the outcome of its last step.
     pub async fn carry_out(&self, registry: &dyn Registry) -> Result<Outcome> {
         let mut outcome: Option<Outcome> = None;
-        for entry in [&self.last].into_iter().chain(&self.earlier) {
+        for entry in self.entries() {
             for mut change in reverse(entry)? {
                 // To make it the default again would release a revision that nobody has released.
                 if let Change::Edit(edit) = &mut change
@@ -119,9 +124,19 @@ fn reverse(entry: &HistoryEntry) -> Result<Vec<Change>> {
             let (edit, rulings) = (Vec::from_iter(reverse_edit(entry)?), reverse_rulings(entry)?);
             // A revision is released before it is served, and no longer served before it is taken back.
             let was_released = entry.before.get("release").is_some_and(|it| it == "released");
-            if was_released { [rulings, edit] } else { [edit, rulings] }.concat()
+            let steps = if was_released { [rulings, edit] } else { [edit, rulings] };
+            [steps.concat(), Vec::from_iter(restore_rollback(entry)?)].concat()
         }
     })
+}
+
+/// To make a revision the default has lifted its rollback.
+fn restore_rollback(entry: &HistoryEntry) -> Result<Option<Change>> {
+    let Some(id) = entry.before.get(HistoryEntry::ROLLED_BACK) else { return Ok(None) };
+    let ruling = Ruling { is_rolled_back: true, ..Ruling::new(id.parse()?, Release::Released) };
+    let was_unreleased = entry.revision.as_ref() == Some(&ruling.revision)
+        && entry.before.get("release").is_some_and(|it| it != "released");
+    Ok((!was_unreleased).then_some(Change::Decide(ruling)))
 }
 
 fn reverse_rulings(entry: &HistoryEntry) -> Result<Vec<Change>> {

@@ -278,3 +278,47 @@ fn each_kind_of_change_is_undone() {
     assert_has(sandbox.run("undo notes --yes"), "cannot be undone");
     assert_has(sandbox.ok("admin verify"), "0 faults");
 }
+
+fn publish(sandbox: &Sandbox, body: &str, options: &str) -> String {
+    sandbox.skill("notes", body);
+    sandbox.run(&format!("publish notes --activate {options}")).to_string()
+}
+
+#[test]
+fn an_undo_restores_the_rollback_that_the_change_lifted() {
+    let sandbox = Sandbox::new();
+    ["One.", "Two."].iter().for_each(|it| _ = publish(&sandbox, it, ""));
+    sandbox.ok("rollback notes");
+    publish(&sandbox, "Three.", "");
+    sandbox.ok("activate notes@rev-2");
+    for expected in ["rev-3", "rev-2", "rev-3"] {
+        sandbox.ok("undo notes --yes");
+        assert_eq!(sandbox.json("show notes")["defaultRevision"], expected);
+    }
+    assert_has(publish(&sandbox, "Two.", ""), "was rolled back");
+    assert_has(sandbox.ok("rollback notes"), "serving rev-1");
+}
+
+#[test]
+fn an_undelete_serves_nothing_that_was_withdrawn_since() {
+    for deleted in ["notes", "notes@rev-1"] {
+        let sandbox = Sandbox::new();
+        publish(&sandbox, "One.", "");
+        sandbox.ok(&format!("delete {deleted} --yes"));
+        publish(&sandbox, "One.", "");
+        sandbox.ok("withdraw notes@rev-2 --reason Leaks");
+        assert_has(sandbox.run(&format!("undelete {deleted}")), "was withdrawn");
+        assert_eq!(sandbox.json("show notes")["state"], "DISABLED");
+    }
+}
+
+#[test]
+fn an_undelete_after_a_rerun_is_undone_whole() {
+    let sandbox = Sandbox::new();
+    publish(&sandbox, "One.", "--revision v1");
+    publish(&sandbox, "Two.", "--revision v2");
+    sandbox.ok("delete notes --yes");
+    publish(&sandbox, "One.", "--revision v1");
+    sandbox.ok("undelete notes");
+    assert_has(sandbox.ok("undo notes --yes"), "Deleted private-notes");
+}

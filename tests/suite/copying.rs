@@ -183,6 +183,7 @@ fn a_restore_leaves_out_what_was_taken_back_before_the_deletion() {
     for (line, expected) in [
         ("review reject notes@rev-3 --reason No", "DISABLED rev-2 rejected released released"),
         ("rollback notes", "ACTIVE rev-3 released rolled-back released"),
+        ("delete notes@rev-1 --yes", "ACTIVE rev-3 released released waiting"),
         ("withdraw notes@rev-1 --reason No", "ACTIVE rev-3 released released withdrawn"),
     ] {
         for deletion in ["", "--purge"] {

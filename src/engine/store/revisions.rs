@@ -8,7 +8,9 @@ use super::{
     rows_to_fetch, sized_record, start_below, to_json,
 };
 use crate::model::intake::Twin;
-use crate::model::{Digest, Release, Result, Revision, RevisionId, Scope, Skill, SkillId, Verdict};
+use crate::model::{
+    ChangeKind, Digest, Release, Result, Revision, RevisionId, Scope, Skill, SkillId, Verdict,
+};
 use crate::registry::{Page, Paging};
 
 pub async fn get(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<Option<Revision>> {
@@ -103,35 +105,47 @@ pub struct Taken {
     pub number: i64,
     /// The sequence number of its deletion.
     pub deletion: Option<i64>,
-    pub waits: bool,
+    /// It was released, and went with its skill.
+    pub was_in_service: bool,
     pub content_digest: Option<Digest>,
     pub verdict: Option<Verdict>,
 }
 
 pub async fn taken(db: &mut AnyConnection, key: &Key, id: &RevisionId) -> Result<Option<Taken>> {
     let query = key.query(
-        "SELECT number, deleted, waiting, content_digest, verdict FROM revisions
-         WHERE scope = $1 AND skill = $2 AND id = $3",
+        "SELECT number, deleted, waiting, content_digest, verdict,
+             (SELECT effect FROM history WHERE sequence = deleted) AS deletion
+         FROM revisions WHERE scope = $1 AND skill = $2 AND id = $3",
     );
     let Some(row) = query.bind(id.as_str()).fetch_optional(db).await? else { return Ok(None) };
     Ok(Some(Taken {
         number: row.try_get("number")?,
         deletion: Some(row.try_get("deleted")?).filter(|sequence| *sequence > 0),
-        waits: row.try_get::<i64, _>("waiting")? == 1,
+        was_in_service: row.try_get::<i64, _>("waiting")? == 0 && went_with_skill(&row)?,
         content_digest: parsed_if_set(&row, "content_digest")?,
         verdict: from_json_if_set(&row, "verdict")?,
     }))
 }
 
+fn went_with_skill(row: &sqlx::any::AnyRow) -> Result<bool> {
+    Ok(row.try_get::<Option<String>, _>("deletion")?.as_deref()
+        == Some(ChangeKind::Deleted.as_str()))
+}
+
 /// The revisions that have or had this content. The one that was last decided on comes first.
 pub async fn twins(db: &mut AnyConnection, key: &Key, content: &Digest) -> Result<Vec<Twin>> {
     let query = key.query(
-        "SELECT id, record, verdict FROM revisions WHERE scope = $1 AND skill = $2 AND content_digest = $3
+        "SELECT id, record, verdict, (SELECT effect FROM history WHERE sequence = deleted) AS deletion
+         FROM revisions WHERE scope = $1 AND skill = $2 AND content_digest = $3
          ORDER BY CASE WHEN deleted > 0 THEN deleted ELSE decided END DESC, decided DESC, number DESC LIMIT 200",
     );
     let twin = |row: &sqlx::any::AnyRow| match from_json_if_set(row, "record")? {
         Some(revision) => Ok(Twin::Kept(revision)),
-        None => Ok(Twin::Deleted(parsed(row, "id")?, from_json_if_set(row, "verdict")?)),
+        None => Ok(Twin::Deleted {
+            id: parsed(row, "id")?,
+            verdict: from_json_if_set(row, "verdict")?,
+            went_with_skill: went_with_skill(row)?,
+        }),
     };
     query.bind(content.as_str()).fetch_all(db).await?.iter().map(twin).collect()
 }
