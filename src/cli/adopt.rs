@@ -26,8 +26,7 @@ pub async fn adopt(
     let chosen = paths.iter().map(|it| expand_home(it.as_ref())).collect::<Result<_, _>>()?;
     let wish = Wish { site: site(args.global)?, names, chosen, activate: args.activate };
     let mut plan = adopt::plan(registry.clone(), wish).await?;
-    if plan.has_work() && !args.dry_run {
-        about.require_writable()?;
+    if !args.dry_run {
         if plan.sends_personal_skills(about) && !args.yes {
             let (question, consequence) = adoption::consent(&plan, about);
             ask(&question, &consequence, &[], out)?;

@@ -105,6 +105,20 @@ impl Validator {
         (real.is_dir() && origin.check().is_ok()).then_some(origin)
     }
 
+    /// Whether git ignores what is at `path`, or would if something were.
+    pub fn is_ignored(&self, path: &Path, is_dir: bool) -> bool {
+        let ask = || {
+            let (parent, name) = path.parent().zip(path.file_name())?;
+            let existing = parent.ancestors().find(|it| it.exists())?;
+            let real = self.git.real(existing).ok()?.join(parent.strip_prefix(existing).ok()?);
+            self.git
+                .folder(real.components().as_path(), None)
+                .ok()?
+                .ignores(&name.to_string_lossy(), is_dir)
+        };
+        ask().is_some()
+    }
+
     pub fn audience(&self) -> Audience {
         self.audience
     }

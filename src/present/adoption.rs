@@ -30,13 +30,17 @@ pub fn summary(planned: &Planned, site: &InstallRoot) -> Vec<Span<'static>> {
     let folders = planned.strays.iter().filter(|it| it.content.is_some());
     let mut places: Vec<String> = folders.map(|it| site.shown(&it.path)).collect();
     places.extend(planned.origin.as_ref().map(|it| format!("from {it}")));
-    let places = Span::styled(format!("  ({})", places.join(", ")), theme::QUIET);
+    let places =
+        if places.is_empty() { String::new() } else { format!("  ({})", places.join(", ")) };
+    let places = Span::styled(places, theme::QUIET);
     vec![format!("{}  {fate}", planned.name).into(), places]
 }
 
 pub fn line(sheet: &mut Sheet, planned: &Planned, site: &InstallRoot) {
     let style = if planned.way.refusal().is_some() { theme::CAUTION } else { theme::GOOD };
-    let word = Span::styled(format!("{:10}", outcome(planned)), style.bold());
+    let is_planned = matches!(planned.way, Way::Upload(_) | Way::Record(_) | Way::Merge);
+    let word = if is_planned { "to adopt" } else { outcome(planned) };
+    let word = Span::styled(format!("{word:10}"), style.bold());
     sheet.push_hanging(word, summary(planned, site));
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use CodingAgent::*;
 
 use crate::files;
+use crate::model::SkillName;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum CodingAgent {
@@ -67,6 +68,8 @@ pub struct AgentFolder {
     /// With links followed.
     pub real: PathBuf,
     pub readers: Readers,
+    /// It is behind a link to a folder that is kept up for other reasons, such as one of dotfiles.
+    pub leads_elsewhere: bool,
 }
 
 fn moved_folders() -> impl Iterator<Item = (PathBuf, CodingAgent)> {
@@ -77,7 +80,9 @@ fn moved_folders() -> impl Iterator<Item = (PathBuf, CodingAgent)> {
 /// Those that exist in a project or a home folder. One that links lead to is there once.
 pub fn agent_folders(root: &Path, is_home: bool) -> Vec<AgentFolder> {
     let moved: Vec<_> = moved_folders().filter(|_| is_home).collect();
-    let usual = if is_home { IN_THE_HOME } else { IN_A_PROJECT }.map(|(folder, readers)| {
+    let table = if is_home { IN_THE_HOME } else { IN_A_PROJECT };
+    let real_root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+    let usual = table.map(|(folder, readers)| {
         let has_left = |agent: &CodingAgent| {
             folder != ".agents/skills" && moved.iter().any(|(_, it)| it == agent)
         };
@@ -87,18 +92,25 @@ pub fn agent_folders(root: &Path, is_home: bool) -> Vec<AgentFolder> {
     let mut all: Vec<AgentFolder> = Vec::new();
     for (path, readers) in usual.into_iter().chain(moved) {
         let Some(real) = path.canonicalize().ok().filter(|it| it.is_dir()) else { continue };
+        let is_usual = table.iter().any(|(folder, _)| real == real_root.join(folder));
+        let leads_elsewhere =
+            !is_usual && path.ancestors().take(3).any(|it| it != root && it.is_symlink());
         match all.iter_mut().find(|it| it.real == real) {
             Some(same) => same.readers.extend(readers),
-            None => all.push(AgentFolder { path, real, readers }),
+            None => all.push(AgentFolder { path, real, readers, leads_elsewhere }),
         }
     }
     all
 }
 
-/// Whether a skill is where a coding agent looks.
+/// Whether a skill is, at any depth, where a coding agent looks. That is `.NAME/skills` for nearly all.
 pub fn is_an_agents(skill: &Path) -> bool {
-    skill.parent().is_some_and(|folder| {
-        IN_A_PROJECT.iter().chain(&IN_THE_HOME).any(|(it, _)| folder.ends_with(it))
+    skill.ancestors().skip(1).any(|folder| {
+        let owner = folder.parent().and_then(Path::file_name).unwrap_or_default();
+        let is_usual = folder.ends_with("skills")
+            && owner.to_str().and_then(|it| it.strip_prefix('.')).is_some_and(SkillName::has_form);
+        is_usual
+            || IN_THE_HOME.iter().any(|(it, _)| folder.ends_with(it))
             || moved_folders().any(|(it, _)| it == folder)
     })
 }

@@ -47,7 +47,7 @@ fn equal_copies_become_one_managed_skill() {
     link(&sandbox, ".gemini/skills/notes", "../../.codex/skills/notes");
     sandbox.skill(".github/skills/memos", "Two.");
     let before = tree(&sandbox);
-    assert_has(sandbox.ok("adopt --dry-run"), "adopted   notes  a new skill");
+    assert_has(sandbox.ok("adopt --dry-run"), "to adopt  notes  a new skill");
     assert_eq!((tree(&sandbox), sandbox.json("list --publisher private")), (before, json!([])));
 
     sandbox.ok("adopt");
@@ -145,13 +145,90 @@ fn what_could_not_come_back_whole_stays_as_it_is() {
     // A project must not lead it to the user's own skills.
     sandbox.skill("../home/.codex/skills/personal", "One.");
     link(&sandbox, ".codex", "../home/.codex");
+    sandbox.skill("shared/tracked", "One.");
+    link(&sandbox, ".cursor/skills", "../shared");
+    sandbox.skill(".claude/skills/keyed", "One.");
+    sandbox.write(".claude/skills/keyed/credentials.json", "{}");
+    sandbox.skill(".claude/skills/configured", "One.");
+    link(&sandbox, ".claude/skills/configured/.env", "../../.env");
+    sandbox.skill(".gemini/skills/hidden", "One.");
+    sandbox.skill(".claude/skills/secretive", "One.");
+    sandbox.write(".claude/skills/secretive/.env", "KEY=1");
+    sandbox.write(".git/info/exclude", ".gemini/\n.claude/skills/secretive/.env\n");
     let before = tree(&sandbox);
     let run = sandbox.run("adopt");
     assert_eq!((run.status, tree(&sandbox)), (1, before));
+    for reason in [
+        "takes --global",
+        "it leads to",
+        "credentials.json, which",
+        "not survive a move",
+        "ignore .agents/skills/hidden too",
+        "secretive/.env too",
+    ] {
+        assert_has(&run, reason);
+    }
     ["git clone", "leave out state.json", "a link to", "(secret)"]
         .iter()
         .for_each(|it| assert_has(&run, it));
     assert_eq!(sandbox.json("list --publisher private"), json!([]));
+}
+
+#[test]
+fn no_link_makes_the_users_skills_a_projects() {
+    let mut sandbox = Sandbox::new();
+    let folder = sandbox.skill(".claude/skills/diary", "One.");
+    link(&sandbox, "../home/.claude", "../work/.claude");
+    assert_has(sandbox.run("adopt"), "takes --global");
+    assert_has(sandbox.run("adopt --global"), "it leads to");
+    assert!(!folder.is_symlink());
+
+    link(&sandbox, "../linked-home", "work");
+    sandbox.set("HOME", sandbox.path("../linked-home"));
+    let server = sandbox.serve("--log off --registry ../team");
+    let token = sandbox.ok("token create me --role user --registry ../team");
+    sandbox.set("SKILLREG_TOKEN", token.trim());
+    assert_has(sandbox.run(&format!("adopt --registry {}", server.url)), "from your home folder");
+}
+
+#[test]
+fn an_adopted_skill_stays_private_linked_and_safe_from_removal() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    let folder = sandbox.skill(".cursor/skills/notes", "One.");
+    std::fs::set_permissions(&folder, PermissionsExt::from_mode(0o700)).unwrap();
+    link(&sandbox, ".agents/skills/notes", "../../.cursor/skills/notes");
+    link(&sandbox, ".claude/skills/notes", "../../.agents/skills/notes");
+    sandbox.ok("adopt");
+    assert_eq!(
+        sandbox.path(".claude/skills/notes").metadata().unwrap().permissions().mode() & 0o777,
+        0o700
+    );
+
+    sandbox.skill(".cursor/skills/.skillreg-killed/spot", "Left.");
+    sandbox.ok("adopt");
+    assert!(!sandbox.path(".cursor/skills/.skillreg-killed").exists());
+    sandbox.ok("uninstall notes");
+    assert_has(&set_aside(&sandbox, "notes/SKILL.md")[0], "One.");
+}
+
+#[test]
+fn withdrawn_content_is_not_adopted_by_another_road() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(".cursor/skills/notes", "One.");
+    [
+        "publish .cursor/skills/notes --activate",
+        "install notes",
+        "withdraw notes@rev-1 --reason Leaks",
+    ]
+    .iter()
+    .for_each(|it| _ = sandbox.ok(it));
+    for line in ["show notes", "uninstall notes", "delete notes --yes"] {
+        sandbox.ok(line);
+        let left = &sandbox.json("adopt")[0];
+        assert_eq!(left["outcome"], "left", "{line}");
+        assert_has(&left["error"], "Leaks");
+    }
 }
 
 #[test]

@@ -45,6 +45,7 @@ pub fn ask(cx: &mut Context) {
 }
 
 fn put_back(removal: Removal, cx: &mut Context) {
+    let for_another_try = removal.clone();
     cx.start(
         "Putting it back",
         |_, _| blocking(move || removal.undo()),
@@ -52,7 +53,10 @@ fn put_back(removal: Removal, cx: &mut Context) {
             cx.broadcast(Event::Installed);
             match result {
                 Ok(()) => cx.say("It is back in its place"),
-                Err(error) => cx.show_errors("Not put back", vec![error]),
+                Err(error) => {
+                    cx.last_removal = Some(for_another_try);
+                    cx.show_errors("Not put back", vec![error]);
+                }
             }
         },
     );

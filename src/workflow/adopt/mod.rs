@@ -1,5 +1,6 @@
 //! Taking the unmanaged skills in the agents' folders into a registry and the lockfile.
 
+mod obstacles;
 mod plan;
 mod records;
 mod unmanaged;
@@ -12,7 +13,8 @@ pub use plan::plan;
 pub use unmanaged::Unmanaged;
 
 use super::install::{
-    self, Adoption, Holder, InstallOp, InstallRequest, InstallRoot, Installed, Sources, Stray,
+    self, Adoption, Holder, InstallOp, InstallOutcome, InstallRequest, InstallRoot, Installed,
+    Sources, Stray,
 };
 use super::publish::{Item, Options, Publisher};
 use crate::model::lifecycle::serve;
@@ -82,7 +84,9 @@ pub struct Difference {
 }
 
 impl Way {
-    fn left(error: Error) -> Self {
+    /// Adopting is never forced, so no hint may say that it can be.
+    fn left(mut error: Error) -> Self {
+        error.hint = error.hint.map(|it| it.trim_end_matches(install::FORCE_HINT).to_owned());
         Self::Left(error, Vec::new())
     }
 
@@ -97,6 +101,11 @@ fn holder_in(item: &Item) -> Result<Holder> {
     let (skill, revision) = (item.skill.as_ref().zip(item.revision.as_ref()))
         .ok_or_else(|| Error::refused("the registry has made no revision of it"))?;
     serve(skill, Some(revision), Recipient::Insider)?;
+    if let Some(objection) = &revision.objection {
+        let command = format!("skillreg review approve {}@{} --activate", skill.id, revision.id);
+        return Err(Error::refused(objection.clone())
+            .with_hint(format!("to keep it all the same, first run: {command}")));
+    }
     // An upgrade would otherwise trade it for the default, before anyone has reviewed it.
     let is_pinned = revision.release == Release::Waiting
         && skill.default_revision.as_ref() != Some(&revision.id);
@@ -137,6 +146,8 @@ impl Plan {
         fresh.skills = (fresh.skills.into_iter())
             .filter_map(|now| match was(&now.name)? {
                 left if left.way.refusal().is_some() => Some(left.clone()),
+                Planned { way: Way::Upload(_), .. } => Some(now),
+                agreed if matches!(now.way, Way::Upload(_)) => Some(agreed.clone()),
                 _ => Some(now),
             })
             .collect();
@@ -158,7 +169,8 @@ impl Plan {
         }
         let adoptions: Vec<Adoption> = self.skills.iter().filter_map(Planned::adoption).collect();
         if adoptions.is_empty() {
-            return Ok(self);
+            let site = self.wish.site.clone();
+            return crate::blocking(move || site.tidy()).await.map(|()| self);
         }
         let op = InstallOp::Adopt(registry, adoptions);
         let request = InstallRequest { site: self.wish.site.clone(), op, force: false };
@@ -166,7 +178,19 @@ impl Plan {
         let mut results: HashMap<_, _> = results.into_iter().collect();
         for planned in &mut self.skills {
             if let Some(result) = results.remove(&planned.name) {
-                planned.way = result.map_or_else(Way::left, |it| Way::Adopted(Box::new(it)));
+                planned.way = match result {
+                    Ok(Installed {
+                        outcome: InstallOutcome::Withdrawn, withdrawal, notes, ..
+                    }) => {
+                        let why: Vec<String> = withdrawal.into_iter().chain(notes).collect();
+                        Way::left(
+                            Error::refused(why.join("; "))
+                                .with_hint("the installed one is gone; remove its copies too"),
+                        )
+                    }
+                    Ok(installed) => Way::Adopted(Box::new(installed)),
+                    Err(error) => Way::left(error),
+                };
             }
         }
         Ok(self)

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use rayon::prelude::*;
 
+use super::obstacles::{require_all_packed, require_nothing_personal, require_safe_to_move};
 use super::records::Records;
 use super::unmanaged::{Copies, Unmanaged};
 use super::{Difference, Plan, Planned, Way, Wish, holder_in};
 use crate::blocking;
 use crate::files::unable;
-use crate::model::{Error, Release, Result};
-use crate::package::{Footprint, compare};
+use crate::model::{Code, Error, Release, Result};
+use crate::package::{Footprint, Validator, compare};
 use crate::registry::{Registry, SharedRegistry};
-use crate::text::{nearest, some_of};
+use crate::text::nearest;
 use crate::workflow::discover::Claim;
 use crate::workflow::install::{InstallRoot, Stray};
 use crate::workflow::publish::{Item, Options, Publisher};
@@ -38,8 +39,9 @@ pub async fn plan(registry: SharedRegistry, wish: Wish) -> Result<Plan> {
         let Unmanaged { by_name, mut passed } = Unmanaged::at(&asked.site)?;
         let wanted = wanted(by_name.into_iter().collect(), &asked, &passed)?;
         passed.retain(|_| asked.is_for_all());
+        let validator = Validator::default();
         let compared: Vec<_> =
-            wanted.into_par_iter().map(|it| compare_copies(it, &asked.site)).collect();
+            wanted.into_par_iter().map(|it| compare_copies(it, &asked.site, &validator)).collect();
         Ok::<_, Error>((compared, passed, Arc::new(Records::at(&asked.site))))
     })
     .await?;
@@ -65,7 +67,19 @@ pub async fn plan(registry: SharedRegistry, wish: Wish) -> Result<Plan> {
             planned
         }
     };
-    let skills = stream::iter(compared).map(settle).buffered(IN_FLIGHT).boxed().collect().await;
+    let mut skills: Vec<Planned> =
+        stream::iter(compared).map(settle).buffered(IN_FLIGHT).boxed().collect().await;
+    let is_an_upload = |it: &Planned| matches!(it.way, Way::Upload(_));
+    if skills.iter().any(is_an_upload) && !registry.may_write().await? {
+        let why = Error::new(
+            Code::PermissionDenied,
+            "the registry lacks it, and you may only read there",
+        );
+        skills
+            .iter_mut()
+            .filter(|it| is_an_upload(it))
+            .for_each(|it| it.way = Way::left(why.clone()));
+    }
     Ok(Plan { wish, skills, passed })
 }
 
@@ -85,14 +99,17 @@ fn wanted(
         let found =
             all.iter_mut().find_map(|it| Some((it.1.folders.iter().find(is_it)?.clone(), it)));
         match found {
-            Some((folder, (name, _, chosen))) if chosen.as_ref().is_none_or(|it| *it == folder) => {
-                *chosen = Some(folder);
+            Some((folder, (name, _, chosen))) => {
+                // To name two copies is to choose neither.
+                let is_second =
+                    names[wish.names.len()..].contains(name) && chosen.as_ref() != Some(&folder);
+                *chosen = (!is_second).then_some(folder);
                 names.push(name.clone());
             }
-            Some((_, (name, ..))) => {
-                return Err(Error::invalid(format!("choose one copy of {name}")));
-            }
-            None if let Some((_, why)) = passed.iter().find(|it| is_it(&&it.0)) => {
+            None if let Some((_, why)) = passed
+                .iter()
+                .find(|(it, _)| it.canonicalize().is_ok_and(|it| real.starts_with(it))) =>
+            {
                 return Err(Error::refused(why.clone()).in_field(&path.to_string_lossy()));
             }
             None => return Err(not_found(&path.to_string_lossy(), None, &wish.site)),
@@ -123,12 +140,20 @@ fn how_to_choose(path: &Path, site: &InstallRoot) -> String {
 }
 
 /// Without a pick, its way is settled.
-fn compare_copies((name, copies, chosen): Wanted, site: &InstallRoot) -> (Planned, Option<Pick>) {
+fn compare_copies(
+    (name, copies, chosen): Wanted,
+    site: &InstallRoot,
+    validator: &Validator,
+) -> (Planned, Option<Pick>) {
     let Copies { folders, links, claude_code, managed } = copies;
-    let read = |path: &PathBuf| Footprint::of(path).map_err(unable(path));
+    let read = |path: &PathBuf| {
+        let found = Footprint::of(path).map_err(unable(path))?;
+        require_safe_to_move(path, &found, &name, site, validator).map(|()| found)
+    };
+    let found = folders.iter().map(read).collect::<Result<Vec<_>>>();
     let mut planned =
         Planned { name, claude_code, strays: Vec::new(), origin: None, way: Way::Merge };
-    let found = match folders.iter().map(read).collect::<Result<Vec<_>>>() {
+    let found = match found {
         Ok(found) => found,
         Err(error) => return (Planned { way: Way::left(error), ..planned }, None),
     };
@@ -137,7 +162,7 @@ fn compare_copies((name, copies, chosen): Wanted, site: &InstallRoot) -> (Planne
     planned.strays = paths.zip(contents).map(|(path, content)| Stray { path, content }).collect();
 
     let is_usual = |it: &Footprint| match &managed {
-        Some((_, locked)) => it.content == locked.content_digest || it.text == locked.text_digest,
+        Some((_, locked)) => locked.is_held_by(it),
         None => it.content == found[0].content,
     };
     let mut odd: Vec<_> = folders.iter().zip(&found).filter(|(_, it)| !is_usual(it)).collect();
@@ -174,16 +199,22 @@ async fn way_of(
     site: &InstallRoot,
 ) -> Result<Way> {
     let package = item.package()?;
-    let is_packed =
-        |path: &&String| item.report.files.iter().any(|it| it.path.eq_ignore_ascii_case(path));
-    let unpacked: Vec<&String> = pick.files.iter().filter(|it| !is_packed(it)).collect();
-    if !unpacked.is_empty() {
-        return Err(Error::refused(format!("a package would leave out {}", some_of(&unpacked, 5)))
-            .with_hint("move that away, or have git stop ignoring it"));
-    }
-    let Some(skill) = &item.skill else { return Ok(Way::Upload(Box::new(item))) };
+    require_all_packed(&pick.files, &item.report.files)?;
+    let upload = |item: Item| {
+        if !pick.is_chosen {
+            let hint = format!(
+                "move that away or, to upload it too, run: {}",
+                how_to_choose(&pick.path, site)
+            );
+            require_nothing_personal(&pick.files).map_err(|it| it.with_hint(hint))?;
+        }
+        Ok(Way::Upload(Box::new(item)))
+    };
+    let Some(skill) = &item.skill else { return upload(item) };
+    let mut newest = None;
     if item.revision.as_ref().is_none_or(|it| it.release != Release::Released) {
         let mut twins = registry.all_revisions(&skill.id).await?;
+        newest = twins.first().map(|it| it.id.clone());
         twins.retain(|it| it.content_digest.as_ref() == Some(package.content_digest()));
         let best = twins.into_iter().min_by_key(|it| it.release != Release::Released);
         item.revision = best.or(item.revision);
@@ -191,9 +222,8 @@ async fn way_of(
     if item.revision.is_some() {
         return holder_in(&item).map(Way::Record);
     }
-    let Some(default) = skill.default_revision.as_ref().filter(|_| !pick.is_chosen) else {
-        return Ok(Way::Upload(Box::new(item)));
-    };
+    let base = skill.default_revision.as_ref().or(newest.as_ref());
+    let Some(default) = base.filter(|_| !pick.is_chosen) else { return upload(item) };
     let (old, path) = (inspect(registry, &skill.id, default).await?, pick.path.clone());
     let difference = Difference {
         from: format!("{}@{default}", skill.id),

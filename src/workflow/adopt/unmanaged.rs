@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::model::Result;
 use crate::package::{Validator, skill_md_in};
 use crate::workflow::install::{InstallRoot, Locked};
-use crate::workflow::places::CodingAgent;
+use crate::workflow::places::{CodingAgent, agent_folders};
 
 /// The copies of one name.
 #[derive(Clone, Default)]
@@ -25,6 +25,12 @@ pub struct Unmanaged {
     pub by_name: BTreeMap<String, Copies>,
     /// What is kept up elsewhere, each with the reason.
     pub passed: Vec<(PathBuf, String)>,
+}
+
+/// What a link may lead to.
+enum Target {
+    Copy { name: String, moves: bool },
+    NotToBeAdopted,
 }
 
 fn skills_in(folder: &Path) -> Vec<PathBuf> {
@@ -46,27 +52,33 @@ impl Unmanaged {
             managed.get(&*name).is_some_and(|(folder, _)| folder == path)
         };
         let (validator, mut found) = (Validator::default(), Self::default());
-        // For each real folder: its name, unless it is not to be adopted, and whether it stays where it is.
-        let mut reals: HashMap<PathBuf, Option<(String, bool)>> = HashMap::new();
+        let mut reals: HashMap<PathBuf, Target> = HashMap::new();
         let mut links = Vec::new();
-        for folder in site.agent_folders() {
+        for folder in agent_folders(&site.root, site.is_global) {
+            if let Some(why) = site.why_not_its_own(&folder) {
+                if skills_in(&folder.path).iter().any(|it| !it.is_symlink() && !is_managed(it)) {
+                    found.passed.push((folder.path, why));
+                }
+                continue;
+            }
             let claude_code = folder.readers.contains(&CodingAgent::ClaudeCode);
             for path in skills_in(&folder.path) {
                 let own_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 let real = folder.real.join(&own_name);
                 if is_managed(&path) {
-                    reals.insert(real, None);
+                    reals.insert(real, Target::NotToBeAdopted);
                 } else if path.is_symlink() {
                     links.push((path, claude_code));
                 } else if path.join(".git").exists() {
-                    reals.insert(real, None);
+                    reals.insert(real, Target::NotToBeAdopted);
                     found.passed.push((
                         path,
                         "it is a git clone; `skillreg import` follows its repository".into(),
                     ));
                 } else {
                     let name = validator.name_of(&path).unwrap_or(own_name);
-                    reals.insert(real, Some((name.clone(), path == site.skills.join(&name))));
+                    let moves = path != site.skills.join(&name);
+                    reals.insert(real, Target::Copy { name: name.clone(), moves });
                     let copies = found.by_name.entry(name.clone()).or_default();
                     copies.managed = managed.get(&name).cloned();
                     copies.claude_code |= claude_code;
@@ -77,9 +89,11 @@ impl Unmanaged {
         for (link, claude_code) in links {
             let real = link.canonicalize().unwrap_or_default();
             match reals.get(&real) {
-                Some(Some((name, stays))) if let Some(copies) = found.by_name.get_mut(name) => {
+                Some(Target::Copy { name, moves })
+                    if let Some(copies) = found.by_name.get_mut(name) =>
+                {
                     copies.claude_code |= claude_code;
-                    copies.links.extend((!stays).then_some(link));
+                    copies.links.extend(moves.then_some(link));
                 }
                 Some(_) => {}
                 None => {

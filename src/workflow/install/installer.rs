@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use super::aside::keep_copy;
 use super::link::Link;
 use super::lockfile::{self, Locked, Skills};
-use super::receipts::{Receipt, Receipts};
+use super::receipts::{Receipt, Receipts, footprint};
 use super::root::InstallRoot;
-use super::swaps::{Swap, Swaps, clear_staging, mirror, symlink};
+use super::strays::{Read, Stray, as_they_were};
+use super::swaps::{Swap, Swaps, keep_private, mirror, symlink};
 use crate::files::unable;
 use crate::model::{Code, Digest, Error, Result, SkillName};
 use crate::package::{Footprint, Package};
@@ -40,14 +41,6 @@ pub(super) struct Placing<'a> {
     pub strays: &'a [Stray],
 }
 
-/// An unmanaged folder or link in an agent's folder, as it was when someone chose to adopt its skill.
-#[derive(Clone, Debug)]
-pub struct Stray {
-    pub path: PathBuf,
-    /// Absent for a link.
-    pub content: Option<Digest>,
-}
-
 #[derive(Default)]
 pub(super) struct Placed {
     pub is_written: bool,
@@ -64,17 +57,12 @@ struct Job<'a> {
     notes: Vec<String>,
 }
 
+pub const FORCE_HINT: &str = "; --force goes ahead anyway";
+
 /// The refusal that `--force` overrides.
 pub(super) fn in_the_way(message: String, advice: &str) -> Error {
     let error = Error { can_be_forced: true, ..Error::new(Code::AlreadyExists, message) };
-    error.with_hint(format!("{advice}; --force goes ahead anyway"))
-}
-
-/// Absent if there is nothing, or something that is not a folder of its own.
-fn footprint(folder: &Path) -> Result<Option<Footprint>> {
-    let is_folder = folder.symlink_metadata().is_ok_and(|it| it.is_dir());
-    let read = is_folder.then(|| Footprint::of(folder)).transpose();
-    read.map_err(|cause| Error::unable(format!("read {}", folder.display()), cause))
+    error.with_hint(format!("{advice}{FORCE_HINT}"))
 }
 
 impl Installer {
@@ -84,7 +72,7 @@ impl Installer {
             return Err(in_the_way(message, "remove the link, unless you made it"));
         }
         let _turn = site.take_turn().map_err(unable(&site.root))?;
-        [&site.skills, &site.claude].into_iter().for_each(|folder| clear_staging(folder));
+        site.clear_staging();
         let receipts = Receipts::of(&site.root, data);
         let data = data.map(Path::to_owned);
         Ok(Self { site, force, receipts, data, done: Mutex::default(), _turn })
@@ -110,7 +98,12 @@ impl Installer {
     fn is_untouched(&self, name: &SkillName, found: &Footprint, locked: Option<&Locked>) -> bool {
         let mut known =
             locked.into_iter().chain(self.receipts.of_folder(name).map(|it| &it.locked));
-        found.files.is_empty() || known.any(|it| it.text_digest == found.text)
+        found.files.is_empty() || known.any(|it| it.is_held_by(found))
+    }
+
+    /// Whether its content was the user's before skillreg recorded it, so that a copy must be kept.
+    fn was_there(&self, name: &SkillName) -> bool {
+        self.receipts.of_folder(name).next().is_some_and(|it| it.is_adopted)
     }
 
     /// Whether the folder was there before any lockfile named it.
@@ -155,7 +148,7 @@ impl Installer {
         }
         locked.text_digest = new.text.clone();
 
-        let strays = self.as_they_were(strays)?;
+        let strays = as_they_were(strays, &self.site)?;
         let is_stray = |path: &Path| strays.iter().any(|(it, _)| *it == path);
         let last = self.receipts.of_folder(name).next();
         let is_alike = found.as_ref().is_some_and(|it| it.text == new.text);
@@ -167,10 +160,11 @@ impl Installer {
             );
             return Ok(Placed { is_authors: true, notes: vec![note], ..Placed::default() });
         }
+        let is_adoption = before.is_none() && !strays.is_empty();
         let receipt = Receipt {
             locked: locked.clone(),
-            is_adopted: is_alike && last.is_none_or(|it| it.is_adopted),
-            was_locked: !strays.is_empty() || last.map_or(before.is_some(), |it| it.was_locked),
+            is_adopted: is_adoption || (is_alike && last.is_none_or(|it| it.is_adopted)),
+            was_locked: is_adoption || last.map_or(before.is_some(), |it| it.was_locked),
             files: new.files,
         };
 
@@ -202,21 +196,28 @@ impl Installer {
                     .with_hint("move it away")
                 })?;
             }
+            let originals =
+                strays.iter().map(|(path, _)| *path).chain(found.as_ref().map(|_| &*folder));
+            for original in originals {
+                keep_private(original, &swap.spot(), receipt.files.keys())
+                    .map_err(unable(&folder))?;
+            }
             self.receipts.add(name, Some(receipt));
             job.swaps.make(swap).map_err(unable(&folder))?;
         } else {
             self.receipts.add(name, Some(receipt));
         }
-        for (path, found) in strays.iter().filter(|(path, _)| *path != folder) {
-            let own = found.as_ref().map_or(&[][..], |it| &it.own);
-            let is_all_moved = job.move_over(own, path, &folder)?;
-            let differs = found.as_ref().is_some_and(|it| it.content != *package.content_digest());
-            job.set_aside_if(differs || !is_all_moved, path)?;
-            job.put(path, |_| Ok(()))?;
-        }
+        // The link comes before the copies go, so that a kill leaves no agent without the skill.
+        job.save_from(&strays, &folder, package.content_digest())?;
         if needs_link {
             job.set_aside_if(has_obstacle, &link.path)?;
             job.put(&link.path, |spot| symlink(link.target()?, spot))?;
+        }
+        for (path, _) in strays
+            .iter()
+            .filter(|(path, _)| *path != folder && (*path != link.path || !link.is_there()))
+        {
+            job.put(path, |_| Ok(()))?;
         }
         let is_written = !job.swaps.is_empty();
         for (name, is_users, found) in earlier {
@@ -225,19 +226,6 @@ impl Installer {
             job.take_away(name, is_users || !is_all_moved)?;
         }
         Ok(Placed { is_written, is_authors: false, notes: job.finish() })
-    }
-
-    /// It fails if one of them has changed.
-    fn as_they_were<'a>(&self, strays: &'a [Stray]) -> Result<Vec<(&'a Path, Option<Footprint>)>> {
-        let read = |Stray { path, content }: &'a Stray| {
-            let found = footprint(path)?;
-            if found.as_ref().map(|it| &it.content) != content.as_ref() {
-                let message = format!("{} has changed meanwhile", self.site.shown(path));
-                return Err(Error::new(Code::Aborted, message).with_hint("adopt it again"));
-            }
-            Ok((path.as_path(), found))
-        };
-        strays.iter().map(read).collect()
     }
 
     /// What this machine last put into a skill's folder.
@@ -250,7 +238,7 @@ impl Installer {
         let mut job = self.job();
         let is_only_ours = footprint(&self.site.folder(name))?
             .is_some_and(|it| it.own.is_empty() && self.is_untouched(name, &it, Some(locked)));
-        let was_there = self.receipts.of_folder(name).next().is_some_and(|it| it.is_adopted);
+        let was_there = self.was_there(name);
         job.take_away(name, was_there || !is_only_ours)?;
         Ok(job.finish())
     }
@@ -273,7 +261,7 @@ impl Installer {
             let message = format!("{} is yours", self.site.shown(&folder.join(file)));
             self.unless_forced(in_the_way(message, "move it away"))?;
         }
-        let was_there = self.receipts.of_folder(name).next().is_some_and(|it| it.is_adopted);
+        let was_there = self.was_there(name);
         job.take_away(name, is_users || was_there || found.is_some_and(|it| !it.own.is_empty()))?;
         Ok(job.finish())
     }
@@ -345,6 +333,17 @@ impl Job<'_> {
             self.put(&to.join(path), |spot| mirror(&from.join(path), spot))?;
         }
         Ok(free.len() == own.len())
+    }
+
+    /// Moves what is the user's to `folder`, and sets aside each copy that has more than `content` and that.
+    fn save_from(&mut self, strays: &[Read], folder: &Path, content: &Digest) -> Result<()> {
+        for (path, found) in strays {
+            if let Some(found) = found.as_ref().filter(|_| *path != folder) {
+                let is_all_moved = self.move_over(&found.own, path, folder)?;
+                self.set_aside_if(found.content != *content || !is_all_moved, path)?;
+            }
+        }
+        Ok(())
     }
 
     fn unlink(&mut self, name: &SkillName) -> Result<()> {

@@ -9,6 +9,7 @@ use crate::files;
 use crate::model::{
     Digest, Error, Location, Project, Result, RevisionId, Scope, SkillId, SkillName,
 };
+use crate::package::Footprint;
 use crate::workflow::save;
 
 pub const FILE_NAME: &str = "skillreg.lock";
@@ -37,6 +38,11 @@ pub struct Locked {
 impl Locked {
     pub fn scope(&self) -> Scope {
         Scope { project: self.project.clone(), location: self.location.clone() }
+    }
+
+    /// Version control may have converted line ends or modes, which is no edit.
+    pub fn is_held_by(&self, folder: &Footprint) -> bool {
+        folder.text == self.text_digest
     }
 
     pub fn is_same_skill(&self, other: &Self) -> bool {

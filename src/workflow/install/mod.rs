@@ -10,6 +10,7 @@ mod outdated;
 mod receipts;
 mod root;
 mod step;
+mod strays;
 mod swaps;
 
 use std::collections::HashMap;
@@ -19,8 +20,8 @@ use std::sync::{Arc, Mutex};
 pub use aside::Removal;
 pub use fetch::Sources;
 use futures_util::{StreamExt, stream};
+pub use installer::FORCE_HINT;
 use installer::Installer;
-pub use installer::Stray;
 pub use lockfile::{Locked, Skills};
 pub use outcome::{InstallOutcome, Installed};
 pub use outdated::{OutdatedSkill, outdated};
@@ -29,6 +30,7 @@ pub use receipts::installed_at;
 pub use root::InstallRoot;
 pub use step::{Adoption, Holder};
 use step::{Run, Step, installed};
+pub use strays::Stray;
 
 use crate::model::{Error, Result, SkillName, SkillRef};
 use crate::package::Footprint;
@@ -85,7 +87,6 @@ pub async fn run(
         }
         InstallOp::Upgrade(_) => earlier_names.retain(|_, locked| !locked.pinned),
         InstallOp::Adopt(_, all) => {
-            installer.site.agent_folders().iter().for_each(|it| swaps::clear_staging(&it.path));
             earlier_names.clear();
             strays.extend(all.into_iter().map(|it| (it.name, it.strays)));
         }

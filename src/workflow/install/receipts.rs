@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::lockfile::Locked;
 use crate::files;
-use crate::model::{Digest, SkillName};
+use crate::model::{Digest, Error, Result, SkillName};
+use crate::package::Footprint;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Receipt {
     pub locked: Locked,
-    /// The folder was there already, with this very content.
+    /// Its content was the user's already: the folder was there, or `adopt` has made it of their copies.
     pub is_adopted: bool,
-    /// The lockfile named it at that time, as in a clone that has the folders too.
+    /// All the same it is the lockfile's to remove, as after `adopt` or in a clone that has the folders too.
     #[serde(default)]
     pub was_locked: bool,
     /// As a footprint has them.
@@ -86,4 +87,11 @@ impl Receipt {
         let gone = self.files.keys().filter(|path| !now.contains_key(*path));
         differing.chain(gone.map(|path| format!("{path} is gone"))).collect()
     }
+}
+
+/// Absent if there is nothing, or something that is not a folder of its own.
+pub(super) fn footprint(folder: &Path) -> Result<Option<Footprint>> {
+    let is_folder = folder.symlink_metadata().is_ok_and(|it| it.is_dir());
+    let read = is_folder.then(|| Footprint::of(folder)).transpose();
+    read.map_err(|cause| Error::unable(format!("read {}", folder.display()), cause))
 }

@@ -1,8 +1,10 @@
 //! Where skills are installed: a project, or the user's home folder.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::lockfile::{self, Skills};
+use super::swaps::clear_staging;
 use crate::files;
 use crate::model::{Error, Result, SkillName};
 use crate::package::{SKILL_MD, Tokens};
@@ -55,13 +57,16 @@ impl InstallRoot {
     /// The nearest folder, from `folder` up, with a lockfile or a repository; or else `folder`.
     /// The home folder is not the project of what is below it.
     pub fn project(folder: &Path, home: Option<&Path>) -> Self {
-        if home == Some(folder) {
-            return Self::in_home(folder, "");
+        // The current folder has no links in its path, and the home folder may.
+        let real_home = home.and_then(|it| it.canonicalize().ok());
+        let is_home = |it: &Path| Some(it) == home || Some(it) == real_home.as_deref();
+        if let Some(home) = home.filter(|_| is_home(folder)) {
+            return Self::in_home(home, "");
         }
         let is_root =
             |it: &&Path| [lockfile::FILE_NAME, ".git"].iter().any(|name| it.join(name).exists());
         Self::at(
-            folder.ancestors().take_while(|it| Some(*it) != home).find(is_root).unwrap_or(folder),
+            folder.ancestors().take_while(|it| !is_home(it)).find(is_root).unwrap_or(folder),
             home,
         )
     }
@@ -110,19 +115,36 @@ impl InstallRoot {
         }
     }
 
-    /// The agents' folders whose skills can be taken over. A project's links to elsewhere are not followed,
-    /// and another profile of Claude Code keeps its own.
-    pub fn agent_folders(&self) -> Vec<AgentFolder> {
-        let root = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
-        let mut all = agent_folders(&self.root, self.is_global);
-        all.retain(|it| match self.is_global {
-            true => {
-                !it.path.ends_with(".claude/skills")
-                    || it.readers.contains(&CodingAgent::ClaudeCode)
-            }
-            false => it.real.starts_with(&root),
-        });
-        all
+    /// Why the skills in one of its agents' folders are not this site's to move, if they are not.
+    pub fn why_not_its_own(&self, folder: &AgentFolder) -> Option<String> {
+        let mut of_home =
+            self.home.iter().filter(|_| !self.is_global).flat_map(|it| agent_folders(it, true));
+        let is_for_claude = folder.readers.contains(&CodingAgent::ClaudeCode);
+        if of_home.any(|it| it.real == folder.real) {
+            Some("your agents load it in every project, so it takes --global".to_owned())
+        } else if folder.leads_elsewhere {
+            Some(format!("it leads to {}; `skillreg publish` takes that", folder.real.display()))
+        } else if self.is_global && folder.path.ends_with(".claude/skills") && !is_for_claude {
+            Some("CLAUDE_CONFIG_DIR names another profile".to_owned())
+        } else {
+            None
+        }
+    }
+
+    /// Removes what a command that was killed has left. It must be this process's turn.
+    pub(super) fn clear_staging(&self) {
+        let others =
+            agent_folders(&self.root, self.is_global).into_iter().filter(|it| !it.leads_elsewhere);
+        let all: BTreeSet<PathBuf> =
+            others.map(|it| it.path).chain([self.skills.clone(), self.claude.clone()]).collect();
+        all.iter().for_each(|folder| clear_staging(folder));
+    }
+
+    /// The same, for a command that has nothing else to do here.
+    pub fn tidy(&self) -> Result<()> {
+        let _turn = self.take_turn().map_err(files::unable(&self.root))?;
+        self.clear_staging();
+        Ok(())
     }
 
     /// How the lockfile names a registry.

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::fetch::{Fetched, Sources, fetch, fetch_locked, withdrawal_of};
-use super::installer::{Installer, Placed, Placing, Stray, in_the_way};
+use super::installer::{Installer, Placed, Placing, in_the_way};
 use super::lockfile::{Locked, Skills, mismatch};
 use super::outcome::{InstallOutcome, Installed};
+use super::strays::Stray;
 use crate::blocking;
 use crate::model::{Digest, Error, Result, RevisionId, SkillId, SkillName, SkillRef};
 use crate::registry::{About, SharedRegistry};
@@ -144,7 +145,10 @@ impl Run {
             id,
             revision: fetched.revision.id.clone(),
             pinned,
-            claude_code: before.map(|it| it.claude_code).max(claude_code).unwrap_or(true),
+            claude_code: match before {
+                Some(before) => before.claude_code || claude_code == Some(true),
+                None => claude_code.unwrap_or(true),
+            },
             sha256: fetched.sha256.clone(),
             content_digest: fetched.package.content_digest().clone(),
             text_digest: fetched.sha256.clone(),

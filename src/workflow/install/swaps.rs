@@ -118,3 +118,31 @@ pub(super) fn mirror(from: &Path, to: &Path) -> io::Result<()> {
         .rev()
         .try_for_each(|(folder, permissions)| std::fs::set_permissions(folder, permissions))
 }
+
+/// Lets nobody read the folder `new`, or one of its `files`, who could not read that of `old`.
+#[cfg(unix)]
+pub(super) fn keep_private<'a>(
+    old: &Path,
+    new: &Path,
+    files: impl Iterator<Item = &'a String>,
+) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    for file in files.map(String::as_str).chain([""]) {
+        let Ok(was) = old.join(file).metadata().map(|it| it.permissions().mode()) else { continue };
+        let hidden = [0o070, 0o007].into_iter().filter(|class| was & class == 0).sum::<u32>();
+        if hidden != 0 {
+            let mode = new.join(file).metadata()?.permissions().mode() & !hidden;
+            std::fs::set_permissions(new.join(file), PermissionsExt::from_mode(mode))?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+pub(super) fn keep_private<'a>(
+    _: &Path,
+    _: &Path,
+    _: impl Iterator<Item = &'a String>,
+) -> io::Result<()> {
+    Ok(())
+}

@@ -129,9 +129,15 @@ impl Item {
     /// Its package, unless it was refused or has failed.
     pub fn package(&self) -> Result<&Package> {
         let package = self.report.package.as_ref().filter(|_| self.effect.is_some());
-        let errors = || self.report.findings.iter().filter(|it| it.is_error()).cloned().collect();
-        package.ok_or_else(|| {
-            self.failure.clone().unwrap_or_else(|| Error::with_findings("package", errors()))
+        package.ok_or_else(|| match (&self.failure, self.report.findings.first()) {
+            (Some(failure), _) => failure.clone(),
+            (_, Some(first)) if first.rule == Rule::Refused => {
+                Error::refused(first.message.clone())
+            }
+            _ => Error::with_findings(
+                "package",
+                self.report.findings.iter().filter(|it| it.is_error()).cloned().collect(),
+            ),
         })
     }
 

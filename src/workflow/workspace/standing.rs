@@ -27,7 +27,7 @@ spelled! {
         /// The rest are for a skill in a lockfile. An upgrade would move this one, unless it is pinned.
         Behind = "behind",
         Pinned = "pinned",
-        /// Its revision has been deleted, or is hidden from the caller.
+        /// Its revision has been deleted, has other content now, or is hidden from the caller.
         NotServed = "not served",
         /// It was installed from another registry, which is not asked.
         Elsewhere = "other registry",
@@ -86,7 +86,9 @@ fn of_managed(managed: &Managed, counterpart: Counterpart) -> Vec<SyncStatus> {
         Counterpart::Unknown => {}
         Counterpart::Absent => all.push(SyncStatus::NotServed),
         Counterpart::Skill(skill, revisions) => {
-            let own = revisions.iter().find(|it| it.id == locked.revision);
+            let has_its_content =
+                |it: &&Content| it.digest.as_ref().is_none_or(|it| *it == locked.content_digest);
+            let own = revisions.iter().filter(has_its_content).find(|it| it.id == locked.revision);
             let trouble = own.map_or(Some(SyncStatus::NotServed), Content::unreleased);
             let is_default = skill.default_revision.as_ref() == Some(&locked.revision);
             let is_behind = trouble.is_none() && !is_default && skill.state.is_served();
@@ -101,9 +103,8 @@ fn of_managed(managed: &Managed, counterpart: Counterpart) -> Vec<SyncStatus> {
             }
         }
     }
-    if managed.is_edited {
-        all.insert(usize::from(all.first() == Some(&SyncStatus::Withdrawn)), SyncStatus::Modified);
-    }
+    all.extend(managed.is_edited.then_some(SyncStatus::Modified));
+    all.sort_by_key(|it| (*it != SyncStatus::Withdrawn, *it != SyncStatus::Modified));
     all.extend(locked.pinned.then_some(SyncStatus::Pinned));
     all
 }

@@ -109,15 +109,8 @@ impl<'a> Surveyor<'a> {
         Some((locked.get(&folder.file_name()?.to_str()?.parse().ok()?)?.clone(), site.clone()))
     }
 
-    fn managed(
-        &self,
-        folder: &Path,
-        (locked, site): (Locked, InstallRoot),
-        content: Option<&Digest>,
-    ) -> Managed {
-        // Version control may have converted its line ends or its modes, which is no edit.
-        let is_as_locked = content == Some(&locked.content_digest)
-            || Footprint::of(folder).is_ok_and(|found| found.text == locked.text_digest);
+    fn managed(&self, folder: &Path, (locked, site): (Locked, InstallRoot)) -> Managed {
+        let is_as_locked = Footprint::of(folder).is_ok_and(|found| locked.is_held_by(&found));
         let is_from_this_registry = locked.registry == site.address_of(self.registry)
             && (!locked.id.is_private() || locked.scope() == self.registry.scope);
         Managed {
@@ -141,8 +134,7 @@ impl<'a> Surveyor<'a> {
         let recorded = self.recorded(&path);
         let report = if recorded.is_some() { &self.of_stored } else { &self.validator }.path(&path);
         let package = report.package.as_ref();
-        let managed =
-            recorded.map(|it| self.managed(&path, it, package.map(|it| it.content_digest())));
+        let managed = recorded.map(|it| self.managed(&path, it));
         let content = package.and_then(|it| {
             let own_id = || SkillId::private(&it.front_matter().name).ok();
             let id = managed.as_ref().map(|it| it.locked.id.clone()).or_else(own_id)?;
@@ -154,14 +146,15 @@ impl<'a> Surveyor<'a> {
                 report.files.iter().flat_map(|file| Path::new(&file.path).ancestors().skip(1));
             folders.extend(inner.map(|folder| path.join(folder)));
         }
-        let place = self.agent_folders.iter().find(|(it, _)| path.parent() == Some(&it.path));
+        let place = self.agent_folders.iter().find(|(it, _)| path.starts_with(&it.path));
+        let direct = place.filter(|(it, _)| path.parent() == Some(&it.path));
         let local = Local {
             name: report.name.clone().unwrap_or_else(|| name_of(&path)),
             errors: report.count(Severity::Error),
             warnings: report.count(Severity::Warning),
             other_lockfile: lockfile.filter(|it| it.ends_with(".json")),
-            is_installed: lockfile.is_some() || is_an_agents(&path),
-            readers: place.map(|(it, _)| it.readers.clone()).unwrap_or_default(),
+            is_installed: lockfile.is_some() || place.is_some() || is_an_agents(&path),
+            readers: direct.map(|(it, _)| it.readers.clone()).unwrap_or_default(),
             is_personal: place.is_some_and(|(_, is_home)| *is_home),
             path,
             real,

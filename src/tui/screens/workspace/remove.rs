@@ -15,11 +15,17 @@ use crate::workflow::places::Readers;
 pub fn ask(listed: &Listed, others: &Readers, cx: &mut Context) {
     let shown = shown_path(&listed.path, &cx.root);
     let losers: Vec<&str> = listed.readers.difference(others).map(|it| it.name()).collect();
-    let effect = match &losers[..] {
+    let mut effect = match &losers[..] {
         [] if others.is_empty() => String::new(),
         [] => "Each agent that loads it has another copy. ".to_owned(),
         names => format!("That leaves no copy for {}. ", names.join(", ")),
     };
+    if !listed.duplicates.is_empty() && listed.duplicates.iter().all(|it| !it.is_equal) {
+        effect += "No other copy has this content. ";
+    }
+    for link in &listed.links {
+        effect += &format!("The link {} goes with it. ", shown_path(link, &cx.root));
+    }
     let key = cx.keys.key_for(Group::Views, Command::Undo).to_owned();
     let text = format!(
         "Remove {shown}?\n\n{effect}It is set aside in the data folder, and {key} puts it back."

@@ -22,7 +22,7 @@ pub enum Column {
 
 const COLUMNS: [(Column, &str, usize, usize); 5] = [
     (Column::Name, "Name", 16, 60),
-    (Column::Status, "Status", 11, 36),
+    (Column::Status, "Status", 14, 40),
     (Column::Findings, "Findings", 9, 11),
     (Column::Managed, "Managed", 10, 10),
     (Column::Agents, "Loaded by", 14, 34),
@@ -178,8 +178,10 @@ fn status(standing: &[SyncStatus], duplicates: &[Duplicate]) -> Line<'static> {
         };
         Span::styled(status.as_str(), style)
     };
-    let differs =
-        duplicates.iter().any(|it| !it.is_equal).then(|| Span::styled("differs", theme::CAUTION));
+    let differs = duplicates
+        .iter()
+        .any(|it| !it.is_equal)
+        .then(|| Span::styled("copies differ", theme::CAUTION));
     let words = differs.into_iter().chain(standing.iter().map(word));
     words.flat_map(|word| [Span::styled(", ", theme::QUIET), word]).skip(1).collect()
 }
