@@ -1,4 +1,4 @@
-//! `install`, `sync`, `outdated`, `upgrade` and `uninstall`.
+//! `install`, `sync`, `outdated`, `upgrade`, `budget` and `uninstall`.
 
 use ratatui::text::Span;
 use serde_json::{Value, json};
@@ -8,8 +8,9 @@ use super::output::Output;
 use super::{Done, Failure, json};
 use crate::connect::{Connection, Home};
 use crate::model::{Error, Result};
-use crate::present::{findings, installs, theme};
+use crate::present::{self, findings, installs, theme};
 use crate::registry::Feature;
+use crate::workflow::budget::{self, Load};
 use crate::workflow::install::{
     self, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Locked,
     OutdatedSkill, Sources,
@@ -56,11 +57,17 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
         InstallCommand::Outdated { global, check } => {
             return outdated(&site(global)?, check, connection, out).await;
         }
-        InstallCommand::Install { skills, agents, options } => {
+        InstallCommand::Budget => return print_budget(out),
+        InstallCommand::Install { skills, sets, agents, options } => {
             let claude_code =
                 (!agents.is_empty()).then(|| agents.contains(&CodingAgent::ClaudeCode));
             (
-                InstallOp::Install { registry: connection.open().await?, skills, claude_code },
+                InstallOp::Install {
+                    registry: connection.open().await?,
+                    skills,
+                    sets,
+                    claude_code,
+                },
                 options,
             )
         }
@@ -69,7 +76,9 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
         }
         InstallCommand::Sync(options) => (InstallOp::Sync(None), options),
         InstallCommand::Upgrade { names, options } => (InstallOp::Upgrade(names), options),
-        InstallCommand::Uninstall { names, options } => (InstallOp::Uninstall(names), options),
+        InstallCommand::Uninstall { names, sets, options } => {
+            (InstallOp::Uninstall { names, sets }, options)
+        }
     };
     let site = site(global)?;
     let is_private = !global
@@ -101,8 +110,15 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
     let outcome =
         |wanted| ended.iter().any(|(_, end)| end.as_ref().is_ok_and(|it| it.outcome == wanted));
     let cost = site.cost()?;
+    let has_grown = ended.iter().flat_map(|(_, end)| end).any(|it| it.outcome.adds_content());
+    let loads = if has_grown {
+        budget::loads(&site.root, std::env::home_dir().as_deref())
+    } else {
+        Vec::new()
+    };
     out.say(|sheet| {
         ended.iter().for_each(|it| installs::remarks(sheet, it));
+        present::budget::warnings(sheet, &loads);
         if is_private && ended.iter().any(|(_, end)| end.is_ok()) {
             sheet.push_hanging("note: ", installs::UNREACHABLE);
         }
@@ -121,32 +137,60 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
     if outcome(InstallOutcome::Withdrawn) { Err(Failure::Reported) } else { Ok(()) }
 }
 
+fn print_budget(out: &Output) -> Done {
+    let home = std::env::home_dir();
+    let (loads, uses) = (
+        budget::loads(&site(false)?.root, home.as_deref()),
+        home.as_deref().and_then(budget::uses),
+    );
+    let skill = |(name, characters): &(String, usize)| {
+        let used = uses.as_ref().and_then(|it| it.get(name));
+        json!({ "name": name, "characters": characters, "uses": used.map(|it| it.usage_count), "lastUseTime": used.map(|it| it.last_used_at) })
+    };
+    let as_json = |it: &Load| {
+        let skills: Value = it.skills.iter().map(skill).collect();
+        json!({ "agent": it.agent.name(), "characters": it.characters(), "budget": it.budget, "skills": skills })
+    };
+    Ok(out.one(
+        || loads.iter().map(as_json).collect(),
+        |sheet| present::budget::page(sheet, &loads, uses.as_ref(), jiff::Timestamp::now()),
+    )?)
+}
+
 async fn outdated(site: &InstallRoot, check: bool, connection: Connection, out: &Output) -> Done {
     let all = install::outdated(site, &Sources::new(connection)).await?;
     let as_json = |it: &OutdatedSkill| {
         let error = it.trouble.as_ref().map(|error| &error.message);
         let facts = json!({
             "name": it.name,
+            "id": it.id,
+            "joined": it.joined,
+            "left": it.left,
             "latest": it.latest,
             "withdrawn": it.trouble.as_ref().is_some_and(|error| error.is_withdrawal),
             "deprecation": it.deprecation,
             "error": error,
         });
-        json::with(facts, locked_json(&it.locked))
+        let uninstalled = || json!({ "revision": null, "pinned": false });
+        json::with(facts, it.locked.as_ref().map_or_else(uninstalled, locked_json))
     };
     if all.is_empty() && !out.json {
         out.say(|sheet| sheet.push("Nothing is outdated."));
     } else {
         out.many(&all, as_json, ["NAME", "INSTALLED", "DEFAULT", "NOTE"], |it| {
-            let pin = it.locked.pinned.then_some("pinned");
+            let pin = it.locked.as_ref().is_some_and(|it| it.pinned).then_some("pinned");
+            let left = it.left.iter().map(|set| format!("left the set {set}"));
+            let moves: Vec<String> =
+                it.joined.iter().map(|set| format!("joined the set {set}")).chain(left).collect();
             let notes: Vec<&str> =
                 [pin, it.deprecation.as_deref(), it.trouble.as_ref().map(|it| &*it.message)]
                     .into_iter()
                     .flatten()
+                    .chain(moves.iter().map(String::as_str))
                     .collect();
             [
                 it.name.as_str().into(),
-                it.locked.revision.as_str().into(),
+                it.locked.as_ref().map_or("-", |it| it.revision.as_str()).into(),
                 it.latest.as_ref().map_or("-", |id| id.as_str()).into(),
                 Span::styled(notes.join("; "), theme::CAUTION),
             ]

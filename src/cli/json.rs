@@ -8,6 +8,7 @@ use crate::model::{
     Finding, HistoryEntry, Operation, Origin, Outcome, Publisher, Revision, Scope, Skill,
 };
 use crate::package::{FileInfo, Report};
+use crate::present::recipes::Recipe;
 use crate::workflow::publish::Item;
 
 pub fn findings(findings: &[Finding]) -> Value {
@@ -161,4 +162,8 @@ pub fn operation(operation: &Operation, scope: &Scope) -> Value {
             json!({ "code": error.code, "message": error.message, "findings": findings(&error.findings) })
         }),
     })
+}
+
+pub fn recipes(all: &[Recipe]) -> Value {
+    all.iter().map(|it| json!({ "client": it.client, "lines": it.lines })).collect()
 }

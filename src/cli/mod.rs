@@ -19,6 +19,7 @@ mod remote;
 mod sarif;
 mod search;
 mod serve;
+mod sets;
 mod skills;
 mod sources;
 mod token;
@@ -195,7 +196,11 @@ async fn dispatch(
         Access(command) => return access::access(registry, command, out).await,
         Diff { from, to } => return diff::diff(registry, &from, to, out).await,
         List(args) => return skills::list(registry, args, out).await,
-        Show { skill, file } => return skills::show(registry, &skill, file.as_deref(), out).await,
+        Show { skill: Some(skill), file, .. } => {
+            return skills::show(registry, &skill, file.as_deref(), out).await;
+        }
+        Show { set, .. } => return sets::show(registry, set.as_ref(), out).await,
+        Set(command) => return sets::set(registry, command, out).await,
         Revisions(args) => return skills::revisions(registry, &args.skill, out).await,
         Publishers { id } => return skills::publishers(registry, id, out).await,
         Download { skill, output } => {

@@ -15,7 +15,7 @@ use crate::model::{
     Sort,
 };
 use crate::package::{Contents, FileBody};
-use crate::present::{activity, cells, describe, source, theme};
+use crate::present::{activity, cells, describe, recipes, source, theme};
 use crate::registry::{Paging, Purpose, Registry, every_page};
 use crate::text::{ago, number, size};
 use crate::workflow::listing::Listing;
@@ -121,13 +121,17 @@ pub async fn show(
         Some((Err(error), _)) if !error.is_refusal() => return Err(error.into()),
         shown => shown.unzip(),
     };
+    let lines = revision
+        .as_ref()
+        .map(|it| recipes::of_skill(&skill, it, registry.about()))
+        .unwrap_or_default();
     let as_json = || {
         let contents = contents.as_ref().and_then(|it| it.as_ref().ok());
         let revision = revision.as_ref();
         let files = contents.map(|it| it.files.iter().map(json::file).collect::<Value>());
         json::with(
             json::skill(&skill, &scope),
-            json!({ "revision": revision.map(json::revision), "files": files }),
+            json!({ "revision": revision.map(json::revision), "files": files, "install": json::recipes(&lines) }),
         )
     };
     Ok(out.one(as_json, |sheet| {
@@ -146,6 +150,7 @@ pub async fn show(
                 }
             }
         }
+        recipes::page(sheet, &lines, registry.about());
     })?)
 }
 

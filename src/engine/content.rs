@@ -1,6 +1,6 @@
 //! Giving out a revision's archive, to those who may have it.
 
-use super::session::Admitted;
+use super::session::{Admitted, Session};
 use super::store::revisions;
 use super::store::usage::Fetch;
 use crate::model::lifecycle::serve;
@@ -8,6 +8,18 @@ use crate::model::{
     Code, Decision, Error, Recipient, Release, Result, RevisionId, Role, SkillId, day_of,
 };
 use crate::registry::{Download, Purpose};
+
+impl Session {
+    /// For content that was downloaded earlier, and has now been sent to the caller.
+    pub async fn count_fetches<'a>(
+        &self,
+        sent: impl Iterator<Item = (&'a SkillId, &'a RevisionId)>,
+    ) -> Result<()> {
+        let call = self.call().await?;
+        sent.for_each(|(id, revision)| call.count_fetch(id, revision));
+        Ok(())
+    }
+}
 
 impl Admitted<'_> {
     pub async fn download(
@@ -55,12 +67,16 @@ impl Admitted<'_> {
             return Err(Error::new(Code::DataLoss, message));
         };
         if matches!(purpose, Purpose::Serve | Purpose::Install) {
-            let day = day_of(session.engine.now());
-            let fetch = Fetch { key, day, revision: revision.id.clone(), token: rights.consumer() };
-            session.engine.0.meter.count(fetch, 1);
+            self.count_fetch(id, &revision.id);
         }
         let revision = rights.shown_revision(&skill, revision);
         Ok(Download { skill: rights.shown(skill), revision, archive })
+    }
+
+    fn count_fetch(&self, id: &SkillId, revision: &RevisionId) {
+        let (key, day) = (self.session.key(id), day_of(self.session.engine.now()));
+        let fetch = Fetch { key, day, revision: revision.clone(), token: self.rights.consumer() };
+        self.session.engine.0.meter.count(fetch, 1);
     }
 
     /// Whoever may have installed a revision hears that it was withdrawn, even if it has been deleted

@@ -5,7 +5,9 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 
 use super::filter::MAX_LENGTH;
-use super::{Comparison, Error, Facet, Filter, Label, Result, Sort, State, Summary, TimeField};
+use super::{
+    Comparison, Error, Facet, Filter, Label, Result, SetName, Sort, State, Summary, TimeField,
+};
 use crate::text::{clip, nearest};
 
 const HOUR: i64 = 3600;
@@ -32,7 +34,8 @@ pub struct Picked {
 }
 
 impl Criteria {
-    pub const KEYS: [&str; 7] = ["state", "publisher", "label", "by", "updated", "has", "source"];
+    pub const KEYS: [&str; 8] =
+        ["state", "publisher", "label", "by", "updated", "has", "source", "set"];
 
     /// `text` may also be an expression of AIP-160.
     pub fn parse(text: &str, now: Timestamp) -> Result<Self> {
@@ -217,6 +220,7 @@ fn condition(key: &str, value: &str, now: Timestamp) -> Result<Filter> {
         "publisher" => Ok(Filter::Publisher(value.to_lowercase().parse()?)),
         "by" => Ok(Filter::UpdatedBy(value.to_owned())),
         "source" => Filter::source(value),
+        "set" => Ok(value.to_lowercase().parse::<SetName>()?.filter()),
         "updated" => Ok(Filter::Time(TimeField::Updated, Comparison::AtLeast, since(value, now)?)),
         _ if value.contains('=') => {
             let Label(key, value) = value.parse()?;

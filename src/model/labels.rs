@@ -4,6 +4,8 @@ use super::{Error, Result, checked_text};
 
 pub type Labels = BTreeMap<LabelKey, String>;
 
+/// Google's label keys take an underscore, and no dot or slash.
+pub(super) const SET_PREFIX: &str = "set_";
 const MAX_LABELS: usize = 64;
 const MAX_VALUE_LENGTH: usize = 256;
 
@@ -13,6 +15,13 @@ checked_text! {
     |text| text.chars().count() <= 63
         && text.starts_with(char::is_alphanumeric)
         && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
+}
+
+impl LabelKey {
+    /// Every name of a set makes a valid key.
+    pub(super) fn of_set(name: &str) -> Self {
+        Self(format!("{SET_PREFIX}{name}").into())
+    }
 }
 
 /// A label as people type it: `KEY=VALUE`.

@@ -20,6 +20,8 @@ pub mod origin;
 mod reference;
 mod release;
 mod rule;
+mod set;
+mod shelf;
 mod skill;
 mod sort;
 mod source;
@@ -48,6 +50,8 @@ pub use origin::Origin;
 pub use reference::SkillRef;
 pub use release::Ruling;
 pub use rule::{Rule, Severity};
+pub use set::SetName;
+pub use shelf::{MARKETPLACE, SET_FOLDER, Shelf};
 pub use skill::{
     Caption, Counts, DefaultFindings, FrontMatter, LostDefault, Publisher, Revision, RevisionState,
     ScanPolicy, Skill, State, Summary, Tier,

@@ -207,6 +207,12 @@ impl Skill {
             .then(|| format!("it comes from {other}, and {} came from {}", self.id, self.source))
     }
 
+    /// For lists that have no other place for a deprecation.
+    pub fn description_with_notice(&self) -> String {
+        let notice = self.deprecation_notice().map(|it| format!("[{it}] ")).unwrap_or_default();
+        notice + &self.description.text
+    }
+
     pub fn summary(&self) -> Summary {
         Summary {
             id: self.id.clone(),

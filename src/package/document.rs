@@ -39,6 +39,29 @@ impl Tokens {
     }
 }
 
+/// What an agent reads of a SKILL.md to list it.
+#[derive(Default)]
+pub struct Brief {
+    pub name: String,
+    pub description: String,
+    /// Only a person can call it, so Claude Code does not list it.
+    pub is_for_people: bool,
+}
+
+impl Brief {
+    /// Without validating it.
+    pub fn of(file: impl Read) -> Option<Self> {
+        let mut start = Vec::with_capacity(8 << 10);
+        file.take(4 * limits::FRONT_MATTER_BYTES as u64).read_to_end(&mut start).ok()?;
+        let text = encoding_rs::UTF_8.decode(&start).0;
+        let text = unify_line_ends(&text);
+        let fields = Fields::parse(split_front_matter(&text)?.0).ok()?;
+        let field = |key| fields.text_of(key).trim().to_owned();
+        let is_for_people = field("disable-model-invocation") == "true";
+        Some(Self { name: field("name"), description: field("description"), is_for_people })
+    }
+}
+
 /// Four ASCII characters make about one token, and so does each other character.
 fn estimate_tokens(text: &str) -> usize {
     let ascii = text.bytes().filter(u8::is_ascii).count();
@@ -69,11 +92,7 @@ pub(super) struct Setting<'a> {
 
 /// The name that a SKILL.md gives, without validating it.
 pub(super) fn name_in(file: impl Read) -> Option<String> {
-    let mut start = Vec::with_capacity(8 << 10);
-    file.take(4 * limits::FRONT_MATTER_BYTES as u64).read_to_end(&mut start).ok()?;
-    let text = encoding_rs::UTF_8.decode(&start).0;
-    let name = front_matter::field_text(split_front_matter(&unify_line_ends(&text))?.0, "name");
-    Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+    Some(Brief::of(file)?.name).filter(|name| !name.is_empty())
 }
 
 impl Document {

@@ -38,7 +38,7 @@ pub use contents::{Contents, FileBody};
 pub use diff::{
     Comparison, FileDiff, FileStatus, Marked, Stretch, Unshown, changed_lines, compare,
 };
-pub use document::{Document, Tokens};
+pub use document::{Brief, Document, Tokens};
 pub use fix::{Fixed, fix, fix_text, with_prefix};
 pub use footprint::Footprint;
 pub use front_matter::field_text;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use ratatui::text::Span;
 
 use super::theme;
-use crate::model::{Column, State, Summary, names_of};
+use crate::model::{Column, SetName, State, Summary, names_of};
 use crate::text::{age, number, size};
 
 /// A skill of more tokens than this takes much of an agent's context.
@@ -39,7 +39,10 @@ pub fn cell(skill: &Summary, column: Column, now: Timestamp) -> Span<'static> {
         Column::Fetches => counted(skill.fetches, theme::QUIET),
         Column::Source => Span::styled(source(skill).to_owned(), theme::QUIET),
         Column::Labels => {
-            let labels = skill.labels.iter().map(|(key, value)| format!("{key}={value}"));
+            let labels = skill.labels.iter().map(|(key, value)| match SetName::of_label(key) {
+                Some(set) => format!("set:{set}"),
+                None => format!("{key}={value}"),
+            });
             Span::styled(labels.collect::<Vec<_>>().join(" "), theme::QUIET)
         }
     }

@@ -12,7 +12,9 @@ pub fn line(sheet: &mut Sheet, (asked, end): &InstallResult) {
         Err(_) => ("refused", theme::BAD, asked.clone()),
         Ok(Installed { name, outcome, locked, .. }) => {
             let style = match outcome {
-                InstallOutcome::Unchanged | InstallOutcome::Pinned => theme::PLAIN,
+                InstallOutcome::Unchanged | InstallOutcome::Pinned | InstallOutcome::Kept => {
+                    theme::PLAIN
+                }
                 InstallOutcome::Withdrawn => theme::BAD,
                 _ => theme::GOOD,
             };

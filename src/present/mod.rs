@@ -6,6 +6,7 @@
 pub mod activity;
 pub mod adoption;
 pub mod agent;
+pub mod budget;
 pub mod cells;
 pub mod change;
 pub mod describe;
@@ -15,6 +16,8 @@ mod highlight;
 pub mod installs;
 mod line;
 pub mod markdown;
+pub mod recipes;
+pub mod sets;
 mod sheet;
 pub mod source;
 pub mod sources;

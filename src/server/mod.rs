@@ -44,6 +44,7 @@ pub async fn serve(
         uploads,
         metrics: transport::Metrics::new(),
         indexes: catalog::Indexes::new(),
+        marketplaces: catalog::Marketplaces::new(),
     });
     let mut router = Router::new()
         .route("/healthz", get(|| async { "ok\n" }))
@@ -61,15 +62,17 @@ pub async fn serve(
         .with_state(server.clone());
     tokio::select! {
         () = transport::accept(listener, router, server.clone(), stop) => {}
-        () = chores(&server.engine) => {}
+        () = chores(&server) => {}
         () = prepare_search(&server.engine) => {}
     }
+    server.marketplaces.forget_all();
 }
 
-async fn chores(engine: &Engine) {
+async fn chores(server: &Server) {
     loop {
         tokio::time::sleep(CHORES_EVERY).await;
-        if let Err(error) = guarded(engine.tend()).await {
+        server.marketplaces.forget_old();
+        if let Err(error) = guarded(server.engine.tend()).await {
             tracing::warn!("{error}");
         }
     }

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 
+use crate::engine::Session;
 use crate::model::{Code, Digest, Error, Skill};
 use crate::registry::Download;
 use crate::wire::status::{Envelope, http_status};
@@ -101,12 +102,15 @@ pub fn archive(Download { skill, revision, archive }: Download, request: &Header
 }
 
 /// Someone who is not let in learns nothing else of their request.
-pub async fn refuse(session: &crate::engine::Session, refusal: Refusal) -> Response {
+pub async fn as_told_to(session: &Session, refusal: Refusal) -> Refusal {
     match session.admit().await {
         Err(error) if error.is_refusal() => Refusal::from(error),
         _ => refusal,
     }
-    .into_response()
+}
+
+pub async fn refuse(session: &Session, refusal: Refusal) -> Response {
+    as_told_to(session, refusal).await.into_response()
 }
 
 pub fn no_method() -> Error {

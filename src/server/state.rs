@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, header};
 use tokio::sync::Semaphore;
 
-use super::catalog::Indexes;
+use super::catalog::{Indexes, Marketplaces};
 use super::transport::{Metrics, Tls};
 use crate::engine::{Caller, Engine, Session};
 use crate::model::{Scope, Secret};
@@ -47,6 +47,7 @@ pub struct Server {
     pub uploads: [Arc<Semaphore>; 2],
     pub metrics: Metrics,
     pub indexes: Indexes,
+    pub marketplaces: Marketplaces,
 }
 
 pub type Shared = State<Arc<Server>>;

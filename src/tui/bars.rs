@@ -29,6 +29,7 @@ pub fn body_of(window: Rect) -> Rect {
 enum Names {
     /// So many are short, from the longest to the Registry's, but never that of the view that is shown.
     Shortened(usize),
+    OfTheShown,
     None,
 }
 
@@ -86,6 +87,7 @@ impl Bars<'_> {
         let mut layouts = [(true, Names::Shortened(0))]
             .into_iter()
             .chain(shortened)
+            .chain([(needs_scope, Names::OfTheShown)])
             .map(|(with_scope, names)| (self.place(with_scope), self.tabs(names)));
         let (mut place, tabs) = layouts
             .find(|(place, tabs)| place.width() + tabs.width() < width)
@@ -127,7 +129,8 @@ impl Bars<'_> {
             let key = self.cx.keys.key_for(Group::Views, Command::Show(view));
             let is_shown = view == self.view;
             let text = match names {
-                Names::None => key.to_owned(),
+                Names::OfTheShown if is_shown => format!("{key} {view}"),
+                Names::OfTheShown | Names::None => key.to_owned(),
                 Names::Shortened(many) if in_turn[..many].contains(&view) && !is_shown => {
                     format!("{key} {}", view.short_name())
                 }

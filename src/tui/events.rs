@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::tasks::Task;
-use crate::model::{AgentId, Result, RevisionId, SkillId};
+use crate::model::{AgentId, Result, RevisionId, SetName, SkillId};
 
 /// News for every screen and dialog.
 #[derive(Clone, Debug)]
@@ -13,6 +13,8 @@ pub enum Event {
     /// Select this skill.
     Reveal(SkillId, Landing),
     RevealAgent(AgentId),
+    /// Filter the skills by this set.
+    RevealSet(SetName),
     /// Select the grants of the skill that is selected in the Registry.
     RevealGrants,
     /// An action on these skills is done, so their marks have served.

@@ -7,6 +7,7 @@ use CodingAgent::*;
 
 use crate::files;
 use crate::model::SkillName;
+use crate::package::skill_md_in;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum CodingAgent {
@@ -113,4 +114,14 @@ pub fn is_an_agents(skill: &Path) -> bool {
             || IN_THE_HOME.iter().any(|(it, _)| folder.ends_with(it))
             || moved_folders().any(|(it, _)| it == folder)
     })
+}
+
+/// Those that an agent finds in one of its folders.
+pub fn skills_in(folder: &Path) -> Vec<PathBuf> {
+    let children = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let shown = children.filter(|it| !it.file_name().to_string_lossy().starts_with('.'));
+    let mut skills: Vec<PathBuf> = shown.map(|it| it.path()).collect();
+    skills.retain(|it| it.is_dir() && skill_md_in(it).is_some());
+    skills.sort();
+    skills
 }

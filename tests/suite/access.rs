@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use serde_json::json;
 use skillreg::engine::{Engine, Options};
 use skillreg::model::Role::{Admin, Editor, Proposer, User, Viewer};
-use skillreg::model::{Code, Grants, Member, Policy, Release, Role, State};
+use skillreg::model::{Code, Grants, Member, Policy, Release, Role, SetName, State};
 use skillreg::registry::{Change, NewToken, Paging, Purpose, Upload};
 use skillreg::server::Settings;
 
@@ -31,6 +31,8 @@ pub const ROUTES: &[(&str, Role, bool)] = &[
     ("GET /.well-known/agent-skills/index.json", Viewer, true),
     ("GET /catalog/local/global/skills/SKILL/.well-known/agent-skills/index.json", Viewer, true),
     ("GET /.well-known/agent-skills/private-SKILL/rev-1.zip", Viewer, true),
+    ("GET /sets/web/.well-known/agent-skills/index.json", Viewer, true),
+    ("GET /sets/web/.well-known/agent-skills/private-SKILL/rev-1.zip", Viewer, true),
     ("GET /v1/~/skills:summaries", Viewer, true),
     ("GET /v1/~/publishers", Viewer, true),
     ("GET /v1/~/publishers/private", Viewer, true),
@@ -121,6 +123,7 @@ async fn prepared(route: &str, number: usize, operator: &Client, server: &Served
     if operator.skill(&id(name)).await.is_err() {
         operator.serve(name, "One.").await;
         operator.serve(name, "Two.").await;
+        operator.edit(name, "web".parse::<SetName>().unwrap().joining()).await.unwrap();
         operator.upload(name, "Deleted.").await;
         operator.change(name, Change::DeleteRevision("rev-3".parse().unwrap())).await.unwrap();
         operator
@@ -139,8 +142,32 @@ async fn prepared(route: &str, number: usize, operator: &Client, server: &Served
         .replace("OPERATION", &operation)
 }
 
+const GIT_ROUTES: &[(&str, Role, bool)] = &[
+    ("GET /marketplace.git/info/refs?service=git-upload-pack", Viewer, true),
+    (
+        "GET /catalog/local/global/publishers/private/marketplace.git/info/refs?service=git-upload-pack",
+        Viewer,
+        true,
+    ),
+    ("GET /skills/SKILL/marketplace.git/info/refs?service=git-upload-pack", Viewer, true),
+    ("GET /skills/HIDDEN/marketplace.git/info/refs?service=git-upload-pack", Viewer, false),
+    ("GET /sets/web/marketplace.git/info/refs?service=git-upload-pack", Viewer, true),
+    ("POST /marketplace.git/git-upload-pack", Viewer, true),
+    ("POST /sets/web/marketplace.git/git-upload-pack", Viewer, true),
+];
+
 #[tokio::test]
 async fn every_route_with_every_kind_of_caller() {
+    call_each(ROUTES).await;
+}
+
+#[tokio::test]
+#[ignore = "needs git"]
+async fn every_route_of_git_with_every_kind_of_caller() {
+    call_each(GIT_ROUTES).await;
+}
+
+async fn call_each(routes: &[(&str, Role, bool)]) {
     for public_read in [false, true] {
         let fixture = Fixture::with(Kind::Sqlite, Options { public_read, ..options() }).await;
         let (operator, server) =
@@ -152,7 +179,7 @@ async fn every_route_with_every_kind_of_caller() {
         let (stranger, link) =
             (server.token("admin@other", Admin).await, server.token("link@local", None).await);
 
-        for (number, (route, needed, is_public)) in ROUTES.iter().enumerate() {
+        for (number, (route, needed, is_public)) in routes.iter().enumerate() {
             let line = &prepared(route, number, &operator, &server).await;
             let status = async |token: &str| server.call(token, line, body_for(route)).await.0;
             // To a caller who reads served skills, one that is not served does not exist.

@@ -299,7 +299,7 @@ fn a_lockfile_is_not_trusted() {
         (with("registry", "agent-registry://theirs/global"), "nor a saved one"),
         (lock.replace("skills.notes", "skills.\"../../out\""), "is not a skill name"),
         (lock.replace("skills.notes", "skills.other"), "is named notes"),
-        (lock.replace("version = 1", "version = 2"), "upgrade skillreg"),
+        (lock.replace("version = 1", "version = 3"), "upgrade skillreg"),
     ] {
         let _ = std::fs::remove_dir_all(sandbox.path(NOTES));
         sandbox.write("skillreg.lock", &altered);

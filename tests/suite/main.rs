@@ -25,10 +25,14 @@ mod durability;
 mod engine;
 #[cfg(unix)]
 mod google;
+#[cfg(target_os = "linux")]
+mod installers;
 mod installs;
 mod lifecycle;
 mod listing;
 mod loaders;
+#[cfg(unix)]
+mod marketplace;
 mod migration;
 mod network;
 mod packages;
@@ -40,6 +44,8 @@ mod scan;
 mod screens;
 mod search;
 mod server;
+#[cfg(unix)]
+mod sets;
 mod sources;
 mod structure;
 mod support;

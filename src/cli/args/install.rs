@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 
-use crate::model::SkillRef;
+use crate::model::{SetName, SkillRef};
 use crate::workflow::places::CodingAgent;
 
 #[derive(Subcommand)]
@@ -10,8 +10,11 @@ pub enum InstallCommand {
     /// Install served skills for coding agents, and record them in skillreg.lock
     Install {
         /// With @REV, it stays at that revision
-        #[arg(required = true, value_name = "SKILL[@REV]")]
+        #[arg(required_unless_present = "sets", value_name = "SKILL[@REV]")]
         skills: Vec<SkillRef>,
+        /// Install a set's skills, and follow it at every upgrade; may be repeated
+        #[arg(long = "set", value_name = "NAME")]
+        sets: Vec<SetName>,
         /// Only for this agent; may be repeated [default: all]
         #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
         agents: Vec<CodingAgent>,
@@ -20,7 +23,7 @@ pub enum InstallCommand {
     },
     /// Restore exactly what skillreg.lock records; with --registry, from there
     Sync(Placing),
-    /// List the installed skills that are behind, deprecated, withdrawn or no longer served
+    /// List the installed skills that are behind, deprecated, withdrawn or no longer served, and changes to the sets
     Outdated {
         /// The user's skills, and not the project's
         #[arg(short, long)]
@@ -29,7 +32,7 @@ pub enum InstallCommand {
         #[arg(long)]
         check: bool,
     },
-    /// Move installed skills to their default revisions, unless they are pinned
+    /// Move installed skills to their default revisions, unless they are pinned, and follow the sets
     Upgrade {
         /// [default: all]
         #[arg(value_name = "NAME")]
@@ -37,10 +40,15 @@ pub enum InstallCommand {
         #[command(flatten)]
         options: Placing,
     },
+    /// Show how much of each agent's listing the skills here take
+    Budget,
     /// Remove installed skills
     Uninstall {
-        #[arg(required = true, value_name = "NAME")]
+        #[arg(required_unless_present = "sets", value_name = "NAME")]
         names: Vec<String>,
+        /// Stop following a set, and remove what was installed only for it; may be repeated
+        #[arg(long = "set", value_name = "NAME")]
+        sets: Vec<SetName>,
         #[command(flatten)]
         options: Placing,
     },
@@ -73,4 +81,21 @@ pub struct Adopt {
     /// Agree to send the user's skills to a server
     #[arg(short, long)]
     pub yes: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SetCommand {
+    /// Put skills in a set, which makes it if it is new
+    Add(Members),
+    /// Take skills out of a set
+    Remove(Members),
+    /// List the sets, or the skills in one
+    List { name: Option<SetName> },
+}
+
+#[derive(Args)]
+pub struct Members {
+    pub name: SetName,
+    #[arg(required = true, value_name = "SKILL")]
+    pub skills: Vec<SkillRef>,
 }

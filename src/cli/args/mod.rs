@@ -16,8 +16,8 @@ pub use sources::*;
 pub use team::*;
 
 use crate::model::{
-    Label, LabelKey, Location, Namespace, OperationId, Project, PublisherId, RevisionId, SkillName,
-    SkillRef,
+    Label, LabelKey, Location, Namespace, OperationId, Project, PublisherId, RevisionId, SetName,
+    SkillName, SkillRef,
 };
 
 /// A registry for agent skills. With no command, it opens the terminal interface.
@@ -130,10 +130,16 @@ pub enum RegistryCommand {
     /// Register and find A2A agents, with their inline skills
     #[command(subcommand)]
     Agents(AgentsCommand),
-    /// Show a skill and one of its revisions, served or not
+    /// Keep named sets of skills, for people to follow
+    #[command(subcommand)]
+    Set(SetCommand),
+    /// Show a skill and one of its revisions, served or not, and how each client installs it
     Show {
-        #[arg(value_name = "SKILL[@REV]")]
-        skill: SkillRef,
+        #[arg(value_name = "SKILL[@REV]", required_unless_present = "set")]
+        skill: Option<SkillRef>,
+        /// Show this set instead
+        #[arg(long, value_name = "NAME", conflicts_with_all = ["skill", "file"])]
+        set: Option<SetName>,
         /// Print this file of the revision instead
         #[arg(long, value_name = "PATH")]
         file: Option<String>,

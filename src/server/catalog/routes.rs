@@ -9,9 +9,10 @@ use percent_encoding::percent_decode_str;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
+use super::marketplace;
 use crate::engine::{Caller, Session};
 use crate::mcp::Mcp;
-use crate::model::{Result, Scope, Secret};
+use crate::model::{MARKETPLACE, Result, Scope, Secret};
 use crate::server::call::{ApiCall, WITHOUT_ARCHIVE};
 use crate::server::reply::Reply;
 use crate::server::reply::{no_method, refuse};
@@ -22,8 +23,10 @@ pub async fn route(State(server): Shared, request: Request) -> Response {
     let path: Vec<String> =
         request.uri().path().split('/').filter(|it| !it.is_empty()).map(decode).collect();
     let path: Vec<&str> = path.iter().map(String::as_str).collect();
+    let marketplace_at = |path: &[&str]| path.iter().rposition(|it| *it == MARKETPLACE);
     let (caller, path) = match &path[..] {
         ["link", secret, rest @ ..] => (Caller::link(&Secret::new(secret)), rest),
+        path if marketplace_at(path).is_some() => (marketplace::caller(request.headers()), path),
         path => (caller(request.headers()), path),
     };
     let (scope, path): (Result<Scope>, _) = match path {
@@ -38,6 +41,11 @@ pub async fn route(State(server): Shared, request: Request) -> Response {
         (Err(error), _) => Err(error.into()),
         (_, Some(at)) if is_read => {
             server.indexes.route(&session, &path[..at], &path[at + 1..], request.headers()).await
+        }
+        _ if let Some(at) = marketplace_at(path) => {
+            let reply =
+                marketplace::route(&server, &session, &path[..at], &path[at + 1..], request);
+            return Box::pin(reply).await;
         }
         _ if path == ["mcp"] => Box::pin(mcp(&server, session.clone(), request)).await,
         _ => Err(no_method().into()),

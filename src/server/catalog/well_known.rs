@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use axum::http::HeaderMap;
 use bytes::Bytes;
-use quick_cache::sync::{Cache, DefaultLifecycle};
 use serde_json::json;
 
+use super::kept::{self, Kept, Weighed};
 use crate::engine::Session;
-use crate::model::{Digest, Error, Filter, Result, RevisionId, Skill, SkillRef};
+use crate::model::{Digest, Error, Filter, Result, RevisionId, SetName, Skill, SkillRef};
 use crate::package::MAX_DESCRIPTION;
 use crate::registry::{Paging, Purpose, Registry};
 use crate::server::reply::no_method;
@@ -19,14 +19,11 @@ const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json
 const KEPT_BYTES: u64 = 64 << 20;
 
 /// Indexes that were written, each under the name of the view of the registry that it shows.
-pub struct Indexes(Cache<String, (Bytes, Digest), Length>);
+pub struct Indexes(Kept<(Bytes, Digest)>);
 
-#[derive(Clone)]
-struct Length;
-
-impl quick_cache::Weighter<String, (Bytes, Digest)> for Length {
-    fn weight(&self, name: &String, (body, _): &(Bytes, Digest)) -> u64 {
-        (name.len() + body.len() + 256) as u64
+impl Weighed for (Bytes, Digest) {
+    fn bytes(&self) -> u64 {
+        self.0.len() as u64 + 256
     }
 }
 
@@ -42,7 +39,6 @@ impl Index {
         if !self.names.insert(name.to_owned()) {
             return;
         }
-        let notice = skill.deprecation_notice().map(|it| format!("[{it}] ")).unwrap_or_default();
         // Clients count UTF-16 units, and silently drop a skill that is over the limit.
         let mut units = 0;
         let fits = |c: &char| {
@@ -50,7 +46,7 @@ impl Index {
             units <= MAX_DESCRIPTION
         };
         let description: String =
-            notice.chars().chain(skill.description.text.chars()).take_while(fits).collect();
+            skill.description_with_notice().chars().take_while(fits).collect();
         let entry = json!({
             "name": name,
             "type": "archive",
@@ -73,21 +69,7 @@ impl Index {
 
 impl Indexes {
     pub fn new() -> Self {
-        // With one shard, the largest index may take all the room.
-        let options = quick_cache::OptionsBuilder::new()
-            .shards(1)
-            .estimated_items_capacity(64)
-            .weight_capacity(KEPT_BYTES)
-            .build();
-        Self(match options {
-            Ok(options) => Cache::with_options(
-                options,
-                Length,
-                Default::default(),
-                DefaultLifecycle::default(),
-            ),
-            Err(_) => Cache::with_weighter(64, KEPT_BYTES, Length),
-        })
+        Self(kept::within(KEPT_BYTES))
     }
 
     async fn of_many(&self, session: &Session, filter: Filter) -> Result<(Bytes, Digest)> {
@@ -127,10 +109,13 @@ impl Indexes {
             (["publishers", id], ["agent-skills", "index.json"]) => {
                 self.of_many(session, Filter::Publisher(id.parse()?)).await?
             }
+            (["sets", name], ["agent-skills", "index.json"]) => {
+                self.of_many(session, name.parse::<SetName>()?.filter()).await?
+            }
             (["skills", skill], ["agent-skills", "index.json"]) => {
                 of_one(session, &skill.parse()?).await?
             }
-            ([] | ["publishers" | "skills", _], ["agent-skills", id, archive])
+            ([] | ["publishers" | "sets" | "skills", _], ["agent-skills", id, archive])
                 if let Some(revision) = archive.strip_suffix(".zip") =>
             {
                 let download =

@@ -14,8 +14,20 @@ use prometheus_client::registry::Registry;
 use crate::model::Error;
 use crate::text::{clip, masked, visible};
 
-const APIS: [&str; 8] =
-    ["link", "v1", "v1alpha", "v1beta1", "download", "catalog", ".well-known", "mcp"];
+const APIS: [&str; 12] = [
+    "link",
+    "v1",
+    "v1alpha",
+    "v1beta1",
+    "download",
+    "catalog",
+    ".well-known",
+    "mcp",
+    "publishers",
+    "sets",
+    "skills",
+    "marketplace.git",
+];
 const METHODS: [&str; 5] = ["GET", "HEAD", "POST", "PATCH", "DELETE"];
 
 /// Only values from a fixed set, so that no caller can make the metrics grow.
@@ -75,6 +87,7 @@ impl Metrics {
         match (status, method) {
             (500 | 503, _) => tracing::error!("{}", line()),
             (..400, "GET" | "HEAD") => tracing::debug!("{}", line()),
+            (..400, _) if uri.path().ends_with("/git-upload-pack") => tracing::debug!("{}", line()),
             _ => tracing::info!("{}", line()),
         }
     }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::blocking;
-use crate::model::{Error, Result, RevisionId, SkillRef, Summary};
+use crate::model::{Error, Result, RevisionId, SetName, SkillRef, Summary};
 use crate::package::Tokens;
-use crate::present::{change, installs, theme};
+use crate::present::{self, change, installs, theme};
 use crate::registry::Feature;
 use crate::text::{count, number};
 use crate::tui::context::Context;
@@ -14,6 +14,7 @@ use crate::tui::dialogs::Question;
 use crate::tui::events::Event;
 use crate::tui::jobs::Progress;
 use crate::tui::tasks::World;
+use crate::workflow::budget::{self, Load};
 use crate::workflow::install::{
     self, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Installed, Sources,
 };
@@ -27,25 +28,36 @@ pub enum Place {
     Root(InstallRoot),
 }
 
+impl Place {
+    fn whom(&self) -> &'static str {
+        if matches!(self, Self::User) { "for you, in every project" } else { "in this project" }
+    }
+
+    fn note(&self, cx: &Context) -> String {
+        match matches!(self, Self::User) || cx.about.service.has(Feature::Sharing) {
+            true => String::new(),
+            false => format!("\n\nNote: {}.", installs::UNREACHABLE),
+        }
+    }
+}
+
 struct Report {
+    /// Those that are over their budgets, if anything was added.
+    overloads: Vec<Load>,
     results: Vec<InstallResult>,
     cost: Tokens,
 }
 
 /// `pin` is a revision other than the default, for one skill.
 pub fn ask(skills: &[Summary], pin: Option<RevisionId>, place: Place, cx: &mut Context) {
-    let is_for_user = matches!(place, Place::User);
-    let whom = if is_for_user { "for you, in every project" } else { "in this project" };
     let at = pin.as_ref().map(|id| format!("@{id}")).unwrap_or_default();
-    let mut text = format!("Install {}{at} {whom}? ", change::subject(skills));
+    let mut text = format!("Install {}{at} {}? ", change::subject(skills), place.whom());
     text += match (&pin, skills) {
         (Some(_), _) => "That is not the default revision, so it will be pinned.",
         (None, [_]) => "It will follow the default revision, without a pin.",
         (None, _) => "They will follow their default revisions, without a pin.",
     };
-    if !is_for_user && !cx.about.service.has(Feature::Sharing) {
-        text += &format!("\n\nNote: {}.", installs::UNREACHABLE);
-    }
+    text += &place.note(cx);
     if skills.len() > 1 {
         text += &format!("\n\n{}", change::names(skills));
     }
@@ -54,11 +66,36 @@ pub fn ask(skills: &[Summary], pin: Option<RevisionId>, place: Place, cx: &mut C
     let op = InstallOp::Install {
         registry: cx.tasks.world.registry.clone(),
         skills: skills.iter().map(reference).collect(),
+        sets: Vec::new(),
         claude_code: None,
     };
     let question =
         Question::new("Install", text, move |_, cx| start(op.clone(), place.clone(), false, cx));
     cx.open(question.starting_on_cancel(skills.len() > 1));
+}
+
+pub fn ask_to_follow(set: SetName, members: &[Summary], place: Place, cx: &mut Context) {
+    let (whom, note, names) = (place.whom(), place.note(cx), change::names(members));
+    let text = format!(
+        "Install the set {set} {whom}? Each upgrade then brings what has joined it, and takes out what has left.{note}\n\n{names}"
+    );
+    let registry = cx.tasks.world.registry.clone();
+    let op =
+        InstallOp::Install { registry, skills: Vec::new(), sets: vec![set], claude_code: None };
+    let question =
+        Question::new("Install", text, move |_, cx| start(op.clone(), place.clone(), false, cx));
+    cx.open(question.starting_on_cancel(true));
+}
+
+pub fn ask_to_unfollow(set: SetName, place: Place, cx: &mut Context) {
+    let text = format!(
+        "Uninstall the set {set} {}? A skill stays if it was edited, was installed by itself, or is in another set.",
+        place.whom()
+    );
+    let op = InstallOp::Uninstall { names: Vec::new(), sets: vec![set] };
+    let question =
+        Question::new("Uninstall", text, move |_, cx| start(op.clone(), place.clone(), false, cx));
+    cx.open(question.dangerous());
 }
 
 pub fn sync(place: Place, cx: &mut Context) {
@@ -68,7 +105,7 @@ pub fn sync(place: Place, cx: &mut Context) {
 /// `lockfile` is the root's, as it is to be shown, and `names` are the skills in it.
 pub fn ask_to_upgrade(root: InstallRoot, lockfile: &str, names: &[&str], cx: &mut Context) {
     let text = format!(
-        "Move the skills in {lockfile} to their default revisions? Pinned ones stay.\n\n{}",
+        "Move the skills in {lockfile} to their default revisions? Pinned ones stay, and its sets are followed.\n\n{}",
         names.join(", ")
     );
     let question = Question::new("Upgrade", text, move |_, cx| {
@@ -80,7 +117,12 @@ pub fn ask_to_upgrade(root: InstallRoot, lockfile: &str, names: &[&str], cx: &mu
 pub fn ask_to_uninstall(root: InstallRoot, lockfile: &str, name: String, cx: &mut Context) {
     let text = format!("Uninstall {name}, and take it out of {lockfile}?");
     let question = Question::new("Uninstall", text, move |_, cx| {
-        start(InstallOp::Uninstall(vec![name.clone()]), Place::Root(root.clone()), false, cx)
+        start(
+            InstallOp::Uninstall { names: vec![name.clone()], sets: Vec::new() },
+            Place::Root(root.clone()),
+            false,
+            cx,
+        )
     });
     cx.open(question.dangerous());
 }
@@ -91,7 +133,7 @@ fn start(op: InstallOp, place: Place, force: bool, cx: &mut Context) {
         InstallOp::Adopt(..) => "Adopting",
         InstallOp::Sync(_) => "Syncing",
         InstallOp::Upgrade(_) => "Upgrading",
-        InstallOp::Uninstall(_) => "Uninstalling",
+        InstallOp::Uninstall { .. } => "Uninstalling",
     };
     let (sent_op, sent_place) = (op.clone(), place.clone());
     cx.start(
@@ -126,10 +168,22 @@ async fn run(
     };
     let request = InstallRequest { site: site.clone(), op, force };
     let results = install::run(request, sources, Some(world.data.clone()), step).await?;
-    Ok(Report { results, cost: blocking(move || site.cost()).await?.1 })
+    blocking(move || {
+        let has_grown = results.iter().flat_map(|(_, it)| it).any(|it| it.outcome.adds_content());
+        let mut overloads =
+            if has_grown { budget::loads(&site.root, world.home.as_deref()) } else { Vec::new() };
+        overloads.retain(Load::is_over);
+        Ok(Report { overloads, results, cost: site.cost()?.1 })
+    })
+    .await
 }
 
-fn finished(Report { results, cost }: Report, op: InstallOp, place: Place, cx: &mut Context) {
+fn finished(
+    Report { overloads, results, cost }: Report,
+    op: InstallOp,
+    place: Place,
+    cx: &mut Context,
+) {
     let installed: Vec<&Installed> = results.iter().flat_map(|(_, result)| result).collect();
     let tally = InstallOutcome::ALL.iter().filter_map(|outcome| {
         let found = installed.iter().filter(|it| it.outcome == *outcome).count();
@@ -149,9 +203,10 @@ fn finished(Report { results, cost }: Report, op: InstallOp, place: Place, cx: &
                 || !it.findings.is_empty()
                 || !it.notes.is_empty()
         };
-        if installed.iter().any(has_remarks) {
+        if installed.iter().any(has_remarks) || !overloads.is_empty() {
             cx.show_notice("Done", theme::CAUTION, move |sheet| {
-                results.iter().for_each(|it| installs::remarks(sheet, it))
+                results.iter().for_each(|it| installs::remarks(sheet, it));
+                present::budget::warnings(sheet, &overloads);
             });
         }
     } else if has_withdrawals {

@@ -1,16 +1,17 @@
-//! Editing the display name, description and labels of one skill, or setting labels on several.
+//! Editing the display name, description and labels of one skill, or the labels and sets of several.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use super::changes::apply;
 use super::lifecycle::Targets;
-use crate::model::{Edit, Label, Labels, Result, Skill, SkillId, State, Summary};
+use crate::model::{Edit, Label, Labels, Result, SetName, Skill, SkillId, State, Summary};
 use crate::present::change;
 use crate::registry::{Change, Feature, Request};
-use crate::text::count;
+use crate::text::{count, some_of};
 use crate::tui::context::Context;
 use crate::tui::dialogs::{Entry, Form};
+use crate::workflow::sets::sets_in;
 
 const FOLLOWS: &str = "empty follows the front matter";
 const LABELS: &str = "one KEY=VALUE on each line";
@@ -67,6 +68,29 @@ pub fn edit_many(targets: Targets, cx: &mut Context) {
         Ok(())
     });
     cx.open(form.with_introduction(names));
+}
+
+pub fn join_or_leave_set(targets: Targets, cx: &mut Context) {
+    let title = format!("A set for {}", change::subject(&targets.skills));
+    let known: Vec<SetName> = sets_in(cx.catalogue.skills()).into_keys().collect();
+    let known: Vec<&str> = known.iter().map(SetName::as_str).collect();
+    let mut introduction = change::names(&targets.skills);
+    if !known.is_empty() {
+        introduction += &format!("\nThe sets so far: {}", some_of(&known, 30));
+    }
+    let marked = targets.all_ids();
+    let saver = Saver::new(targets.skills, marked);
+    let entries = vec![
+        Entry::text("Set", "a new name makes a set", 1, ""),
+        Entry::one_of("To", vec!["join", "leave"]),
+    ];
+    let form = Form::new(title, entries, move |form, cx| {
+        let [name, way] = form.values();
+        let set: SetName = name.trim().parse()?;
+        saver.save(if way == "join" { set.joining() } else { set.leaving() }, form, cx);
+        Ok(())
+    });
+    cx.open(form.with_introduction(introduction));
 }
 
 /// The edit that leads from `before` to the labels in `text`.

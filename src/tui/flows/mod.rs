@@ -9,6 +9,7 @@ pub mod fix;
 pub mod install;
 pub mod lifecycle;
 pub mod metadata;
+pub mod recipes;
 pub mod revise;
 pub mod undo;
 pub mod upload;

@@ -12,6 +12,7 @@ spelled! {
         Access = "Access",
         Review = "Review",
         Sources = "Sources",
+        Sets = "Sets",
         Search = "Search",
     }
 }
@@ -27,6 +28,7 @@ impl View {
             Self::Access => &[Access, Views, Moving],
             Self::Review => &[Queue, Lists, Views, Moving],
             Self::Sources => &[Sources, Lists, Views, Moving],
+            Self::Sets => &[Sets, Lists, Views, Moving],
             Self::Search => &[Finding],
         }
     }
@@ -40,7 +42,8 @@ impl View {
             Self::Activity => "Act",
             Self::Access => "Acc",
             Self::Sources => "Src",
-            Self::Review | Self::Search => self.as_str(),
+            Self::Review => "Rev",
+            Self::Sets | Self::Search => self.as_str(),
         }
     }
 
@@ -103,6 +106,9 @@ pub enum Command {
     Undo,
     Redo,
     CopyInstall,
+    CopyRecipe,
+    JoinSet,
+    Budget,
     Install,
     InstallGlobally,
     Sync,
@@ -134,6 +140,7 @@ pub enum Group {
     Access,
     Queue,
     Sources,
+    Sets,
     Lists,
     Views,
     Finding,

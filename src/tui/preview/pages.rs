@@ -6,12 +6,11 @@ use ratatui::text::{Line, Span};
 
 use crate::blocking;
 use crate::model::{
-    Error, Etag, HistoryEntry, Release, Result, Revision, RevisionId, Scope, Skill, SkillId,
-    spelled,
+    Error, Etag, HistoryEntry, Release, Result, Revision, RevisionId, Skill, SkillId, spelled,
 };
 use crate::package::{self, Contents, SKILL_MD, split_front_matter};
-use crate::present::{Sheet, describe, diff, findings, markdown, source, theme, usage};
-use crate::registry::{Registry, every_page};
+use crate::present::{Sheet, describe, diff, findings, markdown, recipes, source, theme, usage};
+use crate::registry::{About, Registry, every_page};
 use crate::text::count;
 use crate::workflow::inspect;
 
@@ -123,14 +122,14 @@ pub async fn lay_out(
     } else {
         Vec::new()
     };
-    let scope = registry.about().scope.clone();
+    let about = registry.about().clone();
     blocking(move || {
         let mut sheet = Sheet::new(key.width);
         let page = PageData { detail: &detail, contents: contents.as_deref(), base: base.as_ref() };
         match key.subject.tab {
             Tab::History => history_page(&mut sheet, &history),
             Tab::Usage => usage::page(&mut sheet, &fetches),
-            Tab::Details => page.details(&mut sheet, &key.subject, &scope),
+            Tab::Details => page.details(&mut sheet, &key.subject, &about),
             _ => page.files(&mut sheet, &key.subject)?,
         }
         Ok(Arc::new(sheet))
@@ -149,14 +148,17 @@ impl PageData<'_> {
         self.detail.revisions.get(self.detail.position(subject.revision.as_ref()?)?)
     }
 
-    fn details(&self, sheet: &mut Sheet, subject: &Subject, scope: &Scope) {
+    fn details(&self, sheet: &mut Sheet, subject: &Subject, about: &About) {
         let found = self.contents.map(Contents::all_findings).unwrap_or_default();
         let found: Vec<_> = found.iter().filter(|it| !it.rule.is_of_scan()).collect();
-        describe::skill(sheet, &self.detail.skill, scope);
+        describe::skill(sheet, &self.detail.skill, &about.scope);
         if let Some(revision) = self.revision(subject) {
             describe::revision(sheet, revision, self.contents.map(|it| it.document.tokens));
         }
         found.into_iter().for_each(|it| findings::finding(sheet, it, None));
+        if let Some(revision) = self.revision(subject) {
+            recipes::page(sheet, &recipes::of_skill(&self.detail.skill, revision, about), about);
+        }
     }
 
     /// The tabs that show what a revision holds.

@@ -6,6 +6,7 @@ mod agents;
 mod registry;
 mod review;
 mod search;
+mod sets;
 mod sources;
 mod workspace;
 
@@ -21,6 +22,7 @@ pub fn make(view: View) -> Box<dyn Component> {
         View::Access => Box::<access::AccessScreen>::default(),
         View::Review => Box::<review::ReviewScreen>::default(),
         View::Sources => Box::<sources::SourcesScreen>::default(),
+        View::Sets => Box::<sets::SetsScreen>::default(),
         View::Search => Box::<search::SearchScreen>::default(),
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::model::Result;
-use crate::package::{Validator, skill_md_in};
+use crate::package::Validator;
 use crate::workflow::install::{InstallRoot, Locked};
-use crate::workflow::places::{CodingAgent, agent_folders};
+use crate::workflow::places::{CodingAgent, agent_folders, skills_in};
 
 /// The copies of one name.
 #[derive(Clone, Default)]
@@ -31,15 +31,6 @@ pub struct Unmanaged {
 enum Target {
     Copy { name: String, moves: bool },
     NotToBeAdopted,
-}
-
-fn skills_in(folder: &Path) -> Vec<PathBuf> {
-    let children = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let shown = children.filter(|it| !it.file_name().to_string_lossy().starts_with('.'));
-    let mut skills: Vec<PathBuf> = shown.map(|it| it.path()).collect();
-    skills.retain(|it| it.is_dir() && skill_md_in(it).is_some());
-    skills.sort();
-    skills
 }
 
 impl Unmanaged {

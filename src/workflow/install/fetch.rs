@@ -38,8 +38,15 @@ impl Sources {
     }
 
     pub(super) async fn of(&self, site: &InstallRoot, locked: &Locked) -> Result<SharedRegistry> {
+        self.at(site, (locked.registry.clone(), locked.scope())).await
+    }
+
+    pub(super) async fn at(
+        &self,
+        site: &InstallRoot,
+        place: (String, Scope),
+    ) -> Result<SharedRegistry> {
         let mut open = self.open.lock().await;
-        let place = (locked.registry.clone(), locked.scope());
         if let Some(known) = open.get(&place) {
             return known.clone();
         }
@@ -61,12 +68,12 @@ impl Sources {
     }
 
     /// Says how a token can get to a server that only a lockfile names.
-    pub(super) fn explain(error: Error, locked: &Locked) -> Error {
+    pub(super) fn explain(error: Error, registry: &str) -> Error {
         match error.code {
             Code::Unauthenticated => error.with_hint(format!(
                 "a server that a lockfile names gets only the token of a saved remote; \
                  if you trust it, run: skillreg remote add NAME {} --token -",
-                shlex::try_quote(&locked.registry).unwrap_or_default()
+                shlex::try_quote(registry).unwrap_or_default()
             )),
             _ => error,
         }

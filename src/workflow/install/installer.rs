@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::aside::keep_copy;
 use super::link::Link;
-use super::lockfile::{self, Locked, Skills};
+use super::lockfile::{self, Locked, Lockfile, Skills};
 use super::receipts::{Receipt, Receipts, footprint};
 use super::root::InstallRoot;
 use super::strays::{Read, Stray, as_they_were};
@@ -79,9 +79,9 @@ impl Installer {
     }
 
     /// Writes the lockfile, and only then lets go of what was replaced.
-    pub fn commit(&self, skills: Skills, removed: &[SkillName]) -> Result<()> {
+    pub fn commit(&self, lockfile: Lockfile, removed: &[SkillName]) -> Result<()> {
         let done = std::mem::take(&mut *self.done.lock().unwrap_or_else(PoisonError::into_inner));
-        lockfile::write(&self.site.lockfile, skills)?;
+        lockfile::write(&self.site.lockfile, lockfile)?;
         removed.iter().for_each(|name| self.receipts.add(name, None));
         match done.len() {
             0 | 1 => done.into_iter().for_each(Swaps::keep),

@@ -2,18 +2,20 @@
 
 mod aside;
 mod fetch;
+mod following;
 mod installer;
 mod link;
 mod lockfile;
 mod outcome;
 mod outdated;
+mod plan;
 mod receipts;
 mod root;
 mod step;
 mod strays;
 mod swaps;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -22,38 +24,22 @@ pub use fetch::Sources;
 use futures_util::{StreamExt, stream};
 pub use installer::FORCE_HINT;
 use installer::Installer;
+use lockfile::Lockfile;
 pub use lockfile::{Locked, Skills};
 pub use outcome::{InstallOutcome, Installed};
 pub use outdated::{OutdatedSkill, outdated};
-use receipts::Receipt;
+pub use plan::InstallOp;
+use plan::{Plan, Steps};
 pub use receipts::installed_at;
 pub use root::InstallRoot;
 pub use step::{Adoption, Holder};
-use step::{Run, Step, installed};
+use step::{Run, Step};
 pub use strays::Stray;
 
-use crate::model::{Error, Result, SkillName, SkillRef};
-use crate::package::Footprint;
-use crate::registry::SharedRegistry;
+use crate::model::{Result, SkillName};
 use crate::{blocking, guarded, spawned};
 
 const IN_FLIGHT: usize = 16;
-
-#[derive(Clone)]
-pub enum InstallOp {
-    /// A skill that is named with a revision is pinned. `claude_code` is absent unless it was chosen.
-    Install {
-        registry: SharedRegistry,
-        skills: Vec<SkillRef>,
-        claude_code: Option<bool>,
-    },
-    /// From each skill's own registry, or all from this one.
-    Sync(Option<SharedRegistry>),
-    /// The skills with these names or IDs; with none, all.
-    Upgrade(Vec<String>),
-    Uninstall(Vec<String>),
-    Adopt(SharedRegistry, Vec<Adoption>),
-}
 
 #[derive(Clone)]
 pub struct InstallRequest {
@@ -76,126 +62,85 @@ pub async fn run(
     let InstallRequest { site, op, force } = order;
     let installer =
         Arc::new(blocking(move || Installer::open(site, data.as_deref(), force)).await?);
-    let (steps, mut skills) = steps(op.clone(), &installer)?;
-    let mut earlier_names = skills.clone();
-    let mut strays = HashMap::new();
-    match op {
-        InstallOp::Sync(_) => {
-            let lost =
-                installer.leftovers(&skills).map(|(name, it, _)| (name.clone(), it.locked.clone()));
-            earlier_names = lost.collect();
-        }
-        InstallOp::Upgrade(_) => earlier_names.retain(|_, locked| !locked.pinned),
-        InstallOp::Adopt(_, all) => {
-            earlier_names.clear();
-            strays.extend(all.into_iter().map(|it| (it.name, it.strays)));
-        }
-        InstallOp::Install { .. } | InstallOp::Uninstall(_) => {}
-    }
-    let run = Arc::new(Run {
+    let is_uninstalling = matches!(op, InstallOp::Uninstall { .. });
+    let Plan { before, mut following, leaving, steps, mut earlier_names, strays } =
+        Plan::of(op, &installer, &sources).await?;
+    let (sources, total) = (Arc::new(sources), leaving.len() + steps.len());
+    let run = |before: &Skills, earlier_names, strays| Run {
         installer: installer.clone(),
-        sources,
-        before: skills.clone(),
+        sources: sources.clone(),
+        before: before.clone(),
         earlier_names,
         strays,
         claimed: Mutex::default(),
-    });
+    };
 
-    let total = steps.len();
+    let (mut skills, mut removed) = (before.clone(), HashSet::new());
+    let mut ended =
+        take_all(leaving, run(&skills, Skills::new(), Default::default()), || progress(total))
+            .await;
+    enter(&ended, &mut skills, &mut removed);
+    earlier_names.retain(|name, _| !removed.contains(name));
+    let is_a_choice =
+        |step: &Step| matches!(step, Step::Install(..) | Step::Adopt(..)) || is_uninstalling;
+    let choices: HashSet<String> = (steps.iter())
+        .filter(|(_, step)| step.as_ref().is_ok_and(is_a_choice))
+        .map(|(label, _)| label.clone())
+        .collect();
+    let rest = take_all(steps, run(&skills, earlier_names, strays), || progress(total)).await;
+    enter(&rest, &mut skills, &mut removed);
+    ended.extend(rest);
+    sources.close().await;
+
+    let mut chosen = HashSet::new();
+    for (label, Installed { outcome, locked, .. }) in
+        ended.iter().filter_map(|(label, end)| Some((label, end.as_ref().ok()?)))
+    {
+        if is_uninstalling && choices.contains(label) {
+            following.note_choice(locked, false);
+        } else if choices.contains(label) || *outcome == InstallOutcome::Kept {
+            following.note_choice(locked, true);
+            chosen.insert(locked.id.clone());
+        }
+    }
+    following.record(&mut skills, &before, &chosen);
+    let (lockfile, removed) = (Lockfile { sets: following.sets, skills }, Vec::from_iter(removed));
+    blocking(move || installer.commit(lockfile, &removed)).await.map(|()| ended)
+}
+
+async fn take_all(steps: Steps, run: Run, progress: impl Fn()) -> Vec<InstallResult> {
+    let run = Arc::new(run);
     let start = |(label, step): (String, Result<Step>)| {
         let run = run.clone();
         spawned(async move { (label, guarded(async { run.take(step?).await }).await) })
     };
     let mut ends = stream::iter(steps).map(start).buffered(IN_FLIGHT);
-    let mut ended: Vec<InstallResult> = Vec::new();
+    let mut ended = Vec::new();
     while let Some((label, end)) = ends.next().await {
         match end {
             Ok(all) => ended.extend(all.into_iter().map(|settled| (label.clone(), Ok(settled)))),
             Err(error) => ended.push((label, Err(error))),
         }
-        progress(total);
+        progress();
     }
+    ended
+}
 
-    run.sources.close().await;
-
-    let mut removed = Vec::new();
+/// Brings the lockfile's skills, and the names of the folders that are gone, up to date with `ended`.
+fn enter(ended: &[InstallResult], skills: &mut Skills, removed: &mut HashSet<SkillName>) {
     for Installed { name, outcome, locked, is_authors, .. } in ended.iter().flat_map(|(_, end)| end)
     {
         match outcome {
             InstallOutcome::Removed => {
                 skills.remove(name);
-                removed.push(name.clone());
+                removed.insert(name.clone());
             }
-            InstallOutcome::Withdrawn => removed.push(name.clone()),
+            InstallOutcome::Withdrawn => drop(removed.insert(name.clone())),
             _ if *is_authors => {}
-            _ => drop(skills.insert(name.clone(), locked.clone())),
+            _ => {
+                skills.insert(name.clone(), locked.clone());
+                removed.remove(name);
+            }
         }
     }
-    blocking(move || installer.commit(skills, &removed)).await.map(|()| ended)
-}
-
-type Steps = Vec<(String, Result<Step>)>;
-
-fn steps(op: InstallOp, installer: &Installer) -> Result<(Steps, Skills)> {
-    let site = &installer.site;
-    let skills = match (&op, lockfile::read(&site.lockfile)?) {
-        (InstallOp::Install { .. } | InstallOp::Adopt(..), found) => found.unwrap_or_default(),
-        (_, Some(skills)) => skills,
-        (_, None) => {
-            return Err(Error::not_found(format!("there is no {}", site.lockfile.display()))
-                .with_hint(
-                    "`skillreg install SKILL` makes it; --global is for the user's skills",
-                ));
-        }
-    };
-    let chosen = |mut typed: Vec<String>, step: &dyn Fn(SkillName, Locked) -> Step| -> Steps {
-        if typed.is_empty() {
-            typed = skills.keys().map(SkillName::to_string).collect();
-        }
-        let find = |text: String| {
-            let found = installed(&skills, &text).map(|(name, it)| step(name.clone(), it.clone()));
-            (text, found)
-        };
-        typed.into_iter().map(find).collect()
-    };
-    let steps = match op {
-        InstallOp::Install { registry, skills: wanted, claude_code } => {
-            let step = |it: SkillRef| {
-                (it.to_string(), Ok(Step::Install(registry.clone(), it, claude_code)))
-            };
-            wanted.into_iter().map(step).collect()
-        }
-        InstallOp::Sync(source) => {
-            // One that has a new name goes when that is installed.
-            let is_gone = |(_, receipt, found): &(_, &Receipt, Footprint)| {
-                !receipt.is_adopted
-                    && found.settings().is_none()
-                    && !skills.values().any(|it| it.is_same_skill(&receipt.locked))
-            };
-            let gone = installer.leftovers(&skills).filter(is_gone).map(|(name, receipt, _)| {
-                (name.to_string(), Ok(Step::Uninstall(name.clone(), receipt.locked.clone())))
-            });
-            let mut steps =
-                chosen(Vec::new(), &|name, locked| Step::Sync(source.clone(), name, locked));
-            steps.extend(gone);
-            steps
-        }
-        InstallOp::Adopt(registry, all) => {
-            let step = |Adoption { name, holder, claude_code, .. }| {
-                let label = name.to_string();
-                let step = match holder {
-                    Some(holder) => Ok(Step::Adopt(registry.clone(), holder, claude_code)),
-                    None => installed(&skills, &label).map(|(_, locked)| {
-                        let claude_code = claude_code || locked.claude_code;
-                        Step::Sync(None, name, Locked { claude_code, ..locked.clone() })
-                    }),
-                };
-                (label, step)
-            };
-            all.into_iter().map(step).collect()
-        }
-        InstallOp::Upgrade(names) => chosen(names, &Step::Upgrade),
-        InstallOp::Uninstall(names) => chosen(names, &Step::Uninstall),
-    };
-    Ok((steps, skills))
 }

@@ -12,8 +12,16 @@ spelled! {
         /// An upgrade has left it alone.
         Pinned = "pinned",
         Removed = "removed",
+        /// It has left its sets, and stays by itself since the user has changed it.
+        Kept = "kept",
         /// Its revision was withdrawn, so its folder is gone. The lockfile still names it.
         Withdrawn = "withdrawn",
+    }
+}
+
+impl InstallOutcome {
+    pub fn adds_content(self) -> bool {
+        matches!(self, Self::Installed | Self::Replaced)
     }
 }
 

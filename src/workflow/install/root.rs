@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::lockfile::{self, Skills};
+use super::lockfile::{self, Lockfile, Skills};
 use super::swaps::clear_staging;
 use crate::files;
-use crate::model::{Error, Result, SkillName};
+use crate::model::{Error, Result, SetName, SkillName};
 use crate::package::{SKILL_MD, Tokens};
 use crate::registry::{About, Service};
 use crate::workflow::places::{AgentFolder, CodingAgent, agent_folders};
@@ -100,7 +100,18 @@ impl InstallRoot {
     }
 
     pub fn locked(&self) -> Result<Skills> {
+        Ok(self.read_lockfile()?.skills)
+    }
+
+    pub fn read_lockfile(&self) -> Result<Lockfile> {
         lockfile::read(&self.lockfile).map(Option::unwrap_or_default)
+    }
+
+    /// Those that come from one registry.
+    pub fn followed_sets(&self, about: &About) -> Result<BTreeSet<SetName>> {
+        let mut sets = self.read_lockfile()?.sets;
+        sets.retain(|_, it| it.registry == self.address_of(about) && it.scope() == about.scope);
+        Ok(sets.into_keys().collect())
     }
 
     pub fn folder(&self, name: &SkillName) -> PathBuf {

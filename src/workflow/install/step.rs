@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::fetch::{Fetched, Sources, fetch, fetch_locked, withdrawal_of};
+use super::following::linked;
 use super::installer::{Installer, Placed, Placing, in_the_way};
 use super::lockfile::{Locked, Skills, mismatch};
 use super::outcome::{InstallOutcome, Installed};
@@ -36,6 +37,10 @@ pub struct Holder {
 pub(super) enum Step {
     Adopt(SharedRegistry, Holder, bool),
     Install(SharedRegistry, SkillRef, Option<bool>),
+    /// A member of a followed set, which is not installed.
+    Join(SharedRegistry, SkillId, bool),
+    /// It was installed for these sets only, and is in none now.
+    Leave(SkillName, Locked),
     Sync(Option<SharedRegistry>, SkillName, Locked),
     Upgrade(SkillName, Locked),
     Uninstall(SkillName, Locked),
@@ -43,7 +48,7 @@ pub(super) enum Step {
 
 pub(super) struct Run {
     pub installer: Arc<Installer>,
-    pub sources: Sources,
+    pub sources: Arc<Sources>,
     pub before: Skills,
     /// The folders that go if their skill is placed under another name.
     pub earlier_names: Skills,
@@ -108,24 +113,46 @@ impl Run {
                     self.lock(registry.about(), id, &fetched, is_pinned, Some(claude_code));
                 self.place(fetched, locked, false, None).await
             }
+            Step::Join(registry, id, claude_code) => {
+                let fetched = fetch(&*registry, &id, None).await?;
+                let locked = self.lock(registry.about(), id, &fetched, false, Some(claude_code));
+                self.place(fetched, locked, false, None).await
+            }
+            Step::Leave(name, locked) => self.leave(name, locked).await,
             Step::Sync(source, name, locked) => self.sync(source, name, locked).await,
             Step::Upgrade(name, locked) if locked.pinned => self.check_pin(name, locked).await,
             Step::Upgrade(name, locked) => self.upgrade(name, locked).await,
-            Step::Uninstall(name, locked) => {
-                let installer = self.installer.clone();
-                if self.claim(&name, "").is_some() {
-                    return Ok(Vec::new());
-                }
-                blocking(move || {
-                    let notes = installer.remove(&name, &locked)?;
-                    Ok(vec![Installed {
-                        notes,
-                        ..Installed::new(name, InstallOutcome::Removed, locked)
-                    }])
-                })
-                .await
-            }
+            Step::Uninstall(name, locked) => self.uninstall(name, locked).await,
         }
+    }
+
+    async fn uninstall(&self, name: SkillName, locked: Locked) -> Result<Vec<Installed>> {
+        let installer = self.installer.clone();
+        if self.claim(&name, "").is_some() {
+            return Ok(Vec::new());
+        }
+        blocking(move || {
+            let notes = installer.remove(&name, &locked)?;
+            Ok(vec![Installed { notes, ..Installed::new(name, InstallOutcome::Removed, locked) }])
+        })
+        .await
+    }
+
+    /// What the user has put work into stays, unless it was withdrawn.
+    async fn leave(&self, name: SkillName, locked: Locked) -> Result<Vec<Installed>> {
+        let refusal = match self.uninstall(name.clone(), locked.clone()).await {
+            Err(refusal) if refusal.can_be_forced => refusal,
+            ended => return ended,
+        };
+        let mut ended = self.check_pin(name, locked).await?;
+        for it in ended.iter_mut().filter(|it| it.outcome == InstallOutcome::Pinned) {
+            it.outcome = InstallOutcome::Kept;
+            it.notes.push(format!(
+                "{} is in no followed set now, and stays because {refusal}",
+                it.name
+            ));
+        }
+        Ok(ended)
     }
 
     /// Its text digest is filled in when it is placed.
@@ -145,13 +172,12 @@ impl Run {
             id,
             revision: fetched.revision.id.clone(),
             pinned,
-            claude_code: match before {
-                Some(before) => before.claude_code || claude_code == Some(true),
-                None => claude_code.unwrap_or(true),
-            },
+            claude_code: linked(before.map(|it| it.claude_code), claude_code),
             sha256: fetched.sha256.clone(),
             content_digest: fetched.package.content_digest().clone(),
             text_digest: fetched.sha256.clone(),
+            sets: Default::default(),
+            by_itself: false,
         }
     }
 
@@ -180,7 +206,7 @@ impl Run {
         match (fetched, withdrawal) {
             (Err(_), Some(withdrawal)) => self.take_out(name, locked, withdrawal).await,
             (Err(error), None) => {
-                Err(if is_chosen { error } else { Sources::explain(error, &locked) })
+                Err(if is_chosen { error } else { Sources::explain(error, &locked.registry) })
             }
             (Ok(fetched), withdrawal) => match &fetched.package.front_matter().name {
                 own if *own == name => {
@@ -197,7 +223,9 @@ impl Run {
         let source = self.sources.of(&self.installer.site, &old).await?;
         let fetched = match fetch(&*source, &old.id, None).await {
             Ok(fetched) => fetched,
-            Err(error) if error.may_be_an_outage() => return Err(Sources::explain(error, &old)),
+            Err(error) if error.may_be_an_outage() => {
+                return Err(Sources::explain(error, &old.registry));
+            }
             Err(error) => {
                 let withdrawal = self.withdrawal_in_folder(&source, &name, &old, None).await?;
                 return self.take_out(name, old, withdrawal.ok_or(error)?).await;

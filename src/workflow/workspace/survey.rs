@@ -111,8 +111,8 @@ impl<'a> Surveyor<'a> {
 
     fn managed(&self, folder: &Path, (locked, site): (Locked, InstallRoot)) -> Managed {
         let is_as_locked = Footprint::of(folder).is_ok_and(|found| locked.is_held_by(&found));
-        let is_from_this_registry = locked.registry == site.address_of(self.registry)
-            && (!locked.id.is_private() || locked.scope() == self.registry.scope);
+        let is_from_this_registry =
+            locked.is_from(&site.address_of(self.registry), &self.registry.scope);
         Managed {
             name: name_of(folder),
             site,

@@ -10,6 +10,7 @@ use crate::model::lifecycle::{permit, serve};
 use crate::model::{
     Action, Edit, Error, Recipient, Release, Result, RevisionId, Ruling, Skill, Summary,
 };
+use crate::present::recipes::of_skill;
 use crate::present::{change, theme};
 use crate::registry::{Change, Feature};
 use crate::text::count;
@@ -18,7 +19,7 @@ use crate::tui::dialogs::{Choice, Menu, wait_for};
 use crate::tui::events::Event;
 use crate::tui::flows::install::{self, Place};
 use crate::tui::flows::lifecycle::{self, Targets, offer};
-use crate::tui::flows::{download, metadata, revise};
+use crate::tui::flows::{download, metadata, recipes, revise};
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::preview::Preview;
 use crate::tui::tasks::World;
@@ -125,6 +126,10 @@ impl Selection<'_> {
                 permit(self.skill(cx)?, Action::Edit)?;
                 self.revision(cx).map(drop)
             }
+            Command::JoinSet => {
+                cx.about.service.require(Feature::Labels)?;
+                self.check_change(command, cx)
+            }
             Command::States => {
                 cx.about.service.require(Feature::States)?;
                 self.check_change(command, cx)
@@ -146,7 +151,7 @@ impl Selection<'_> {
                     serve(skill, self.preview.revision(), Recipient::Insider)
                 })
             }
-            Command::CopyInstall => self.revision(cx).map(drop),
+            Command::CopyInstall | Command::CopyRecipe => self.revision(cx).map(drop),
             Command::Grants => {
                 cx.about.service.require(Feature::Access).and(self.skill(cx).map(drop))
             }
@@ -162,6 +167,15 @@ impl Selection<'_> {
                 metadata::edit_many(self.targets(&self.change(command, cx)?, cx)?, cx)
             }
             Command::Edit => self.with_whole_skill(cx, metadata::edit_one)?,
+            Command::JoinSet => {
+                metadata::join_or_leave_set(self.targets(&self.change(command, cx)?, cx)?, cx)
+            }
+            Command::CopyRecipe => {
+                let shown = self.preview.skill().zip(self.preview.revision());
+                let (skill, revision) =
+                    shown.ok_or_else(|| Error::refused("it is still being read"))?;
+                recipes::offer(of_skill(skill, revision, &cx.about), cx);
+            }
             Command::EditText => revise::open(self.skill(cx)?.id.clone(), self.revision(cx)?, cx),
             Command::Download if self.has_marks() => download::ask_for_folder(&self.cloned(cx), cx),
             Command::Download => {

@@ -14,6 +14,7 @@ use crate::tui::keys::{Command, Group};
 use crate::tui::tasks::Pending;
 use crate::tui::widgets::{Field, Typed};
 use crate::workflow::save;
+use crate::workflow::sets::sets_in;
 use crate::{blocking, files};
 
 const FILE: &str = "filters";
@@ -187,6 +188,7 @@ fn completions(part: &str, catalogue: &Catalogue) -> Vec<String> {
             let names = different(skills.map(cells::source).filter(|it| !it.is_empty()));
             names.into_iter().map(quoted).collect()
         }
+        "set" => sets_in(catalogue.skills()).keys().map(ToString::to_string).collect(),
         "label" => {
             let labels = different(skills.flat_map(|skill| &*skill.labels));
             labels.into_iter().map(|(key, value)| format!("{key}={}", quoted(value))).collect()

@@ -17,7 +17,7 @@ use ratatui::text::{Line, Span};
 pub use state::RegistryScreen;
 
 use self::layout::Pane;
-use crate::model::{Error, Result};
+use crate::model::{Criteria, Error, Result};
 use crate::present::theme;
 use crate::tui::context::{Component, Context};
 use crate::tui::events::{Event, Landing};
@@ -87,11 +87,19 @@ impl Component for RegistryScreen {
         }
     }
 
-    fn notify(&mut self, event: &Event, _: &mut Context) {
+    fn notify(&mut self, event: &Event, cx: &mut Context) {
         match event {
             Event::Refresh | Event::Installed => {
                 self.refreshes += 1;
                 self.preview.refreshes += 1;
+            }
+            Event::RevealSet(set) => {
+                self.filter.text = format!("set:{set}");
+                self.skills.filter(
+                    Criteria { filter: set.filter(), ..Criteria::default() },
+                    &cx.catalogue,
+                );
+                self.focus = Pane::Skills;
             }
             Event::Finished(skills) => self.skills.marks.unmark(skills),
             Event::Reveal(skill, landing) => {
@@ -133,6 +141,7 @@ impl Component for RegistryScreen {
             {
                 Some("")
             }
+            Command::JoinSet if !self.skills.marks.is_empty() => Some("set"),
             Command::MarkRange if self.skills.marks.is_ranging() => Some("end the range"),
             _ => None,
         }

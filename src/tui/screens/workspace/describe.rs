@@ -25,6 +25,9 @@ pub fn facts(listed: &Listed, local: &Local, root: &Path) -> Vec<String> {
             "Installed as {id}@{revision} from {registry}: {}.",
             standing.join(", ")
         ));
+        facts.extend(
+            managed.locked.sets.iter().map(|set| format!("It is in the followed set {set}.")),
+        );
     } else if let Some(lockfile) = local.other_lockfile {
         facts.push(format!("Another installer records it, in {lockfile}."));
     }

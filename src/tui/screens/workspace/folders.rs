@@ -46,6 +46,10 @@ impl Folders {
         self.surveys == 0 || self.running.iter().any(|survey| survey.number == 1)
     }
 
+    pub fn surveys(&self) -> u64 {
+        self.surveys
+    }
+
     pub fn is_surveying(&self) -> bool {
         !self.running.is_empty()
     }

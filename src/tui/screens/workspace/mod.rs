@@ -1,6 +1,7 @@
 //! The Workspace view: the skills on this machine.
 
 mod actions;
+mod costs;
 mod describe;
 mod folders;
 mod remove;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use actions::Selection;
+use costs::Costs;
 use folders::Folders;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
@@ -39,6 +41,7 @@ const WIDE_LIST_WIDTH: u16 = 120;
 pub struct WorkspaceScreen {
     folders: Folders,
     statuses: Statuses,
+    costs: Costs,
     browser: Browser<Entry>,
     heads: Vec<Head<Column>>,
     table: Table<Column>,
@@ -62,7 +65,8 @@ impl WorkspaceScreen {
         self.statuses.fetch_missing(self.folders.all(), cx);
         let skills = gather(self.folders.all(), &cx.root);
         self.browser.needs_width = skills.iter().any(|it| it.local.is_installed);
-        let entries = rows::entries(skills, &cx.root, |it| self.statuses.of(it, &cx.catalogue));
+        let entries =
+            rows::entries(skills, self.costs.uses(), cx, |it| self.statuses.of(it, &cx.catalogue));
         let key = cx.keys.key_for(Group::Workspace, Command::New);
         let if_empty = format!("No skills in {}. Press {key} to make one.", cx.root.display());
         if entries.len() != self.browser.count() {
@@ -115,7 +119,9 @@ impl Component for WorkspaceScreen {
 
     fn update(&mut self, body: Rect, cx: &mut Context) {
         let version = Some(cx.catalogue.version());
-        let has_changed = self.folders.update(cx) | self.statuses.receive(cx);
+        let has_changed = self.folders.update(cx)
+            | self.statuses.receive(cx)
+            | self.costs.update(self.folders.surveys(), cx);
         if has_changed || self.listed_for != version {
             self.listed_for = version;
             self.list(cx);
@@ -175,6 +181,7 @@ impl Component for WorkspaceScreen {
                 self.browser.list.go(Motion::Down);
             }
             Command::MarkAll => self.marks.toggle_all(self.browser.shown().filter_map(Entry::path)),
+            Command::Budget => self.costs.show(cx),
             Command::Back => self.marks.clear(),
             _ => self.selection().act(command, cx).unwrap_or_else(|reason| cx.refuse(&reason)),
         }
@@ -197,6 +204,10 @@ impl Component for WorkspaceScreen {
     fn is_loading(&self) -> bool {
         let is_awaited = self.browser.count() == 0 || self.wanted.is_some();
         (is_awaited && self.folders.is_surveying()) || self.text.is_pending()
+    }
+
+    fn hint(&self, cx: &Context) -> Option<Line<'static>> {
+        self.costs.hint(cx)
     }
 
     fn label(&self, command: Command) -> Option<&'static str> {

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use ratatui::text::{Line, Span};
 
+use crate::present::budget::Uses;
 use crate::present::theme;
-use crate::text::count;
+use crate::text::{age, count};
+use crate::tui::context::Context;
 use crate::tui::widgets::{Head, Item};
 use crate::workflow::places::{CodingAgent, Readers};
 use crate::workflow::workspace::{Duplicate, Gathered, Local, SyncStatus};
@@ -18,14 +20,16 @@ pub enum Column {
     Findings,
     Managed,
     Agents,
+    Used,
 }
 
-const COLUMNS: [(Column, &str, usize, usize); 5] = [
+const COLUMNS: [(Column, &str, usize, usize); 6] = [
     (Column::Name, "Name", 16, 60),
     (Column::Status, "Status", 14, 40),
     (Column::Findings, "Findings", 9, 11),
     (Column::Managed, "Managed", 10, 10),
     (Column::Agents, "Loaded by", 14, 34),
+    (Column::Used, "Used", 5, 5),
 ];
 
 pub enum Entry {
@@ -41,7 +45,7 @@ pub struct Listed {
     pub duplicates: Vec<Duplicate>,
     pub standing: Vec<SyncStatus>,
     /// In the order of [`COLUMNS`].
-    cells: [Line<'static>; 5],
+    cells: [Line<'static>; 6],
     place: String,
 }
 
@@ -109,9 +113,11 @@ enum Section {
 
 pub fn entries(
     skills: Vec<Gathered>,
-    root: &Path,
+    uses: Option<&Uses>,
+    cx: &Context,
     standing: impl Fn(&Local) -> Vec<SyncStatus>,
 ) -> Vec<Entry> {
+    let root = &cx.root;
     let mut namesakes = HashMap::<_, usize>::new();
     for Gathered { local, .. } in skills.iter().filter(|it| !it.local.is_installed) {
         *namesakes.entry(local.path.file_name()).or_default() += 1;
@@ -135,12 +141,21 @@ pub fn entries(
             (Section::Own, folder.into())
         };
         let standing = standing(local);
+        let used = match uses
+            .filter(|_| readers.contains(&CodingAgent::ClaudeCode))
+            .map(|it| it.get(&local.name))
+        {
+            Some(Some(it)) => Line::from(age(it.last_used_at, cx.now)),
+            Some(None) => Span::styled("never", theme::QUIET).into(),
+            None => Line::default(),
+        };
         let cells = [
             name,
             status(&standing, &duplicates),
             verdict(local),
             manager(local),
             agents(&readers),
+            used,
         ];
         let listed =
             Listed { path: local.path.clone(), links, readers, duplicates, standing, cells, place };
