@@ -48,6 +48,7 @@ def install(bench: Bench) -> None:
     names = [skill["id"] for skill in listed][:: max(len(listed) // 112, 1)][:112]
     registry = bench.scratch / "to-install"
     bench.output("copy", *names, "--to", registry, "--registry", bench.published())
+    bench.output("set", "add", "all", *names, "--registry", registry)
 
     def clean() -> None:
         for name in (".agents", ".claude"):
@@ -57,13 +58,14 @@ def install(bench: Bench) -> None:
 
     with skillreg(bench, registry, "--public-read") as server:
         url = f"http://127.0.0.1:{server.port}"
-        for wanted, path in ((names[:1], f"skills/{names[0]}"), (names, "publishers/private")):
+        for wanted, path, what in (
+            (names[:1], f"skills/{names[0]}", "one skill"),
+            (["--set", "all"], "sets/all", f"a set of {len(names)}"),
+        ):
             add = ["skills", "add", f"{url}/{path}", "-y", "-a", "claude-code", "codex"]
             peer = bench.time(add, clean) if shutil.which("skills") else None
             ours = bench.time([bench.program, "install", *wanted, "--registry", url], clean)
-            report(
-                f"install {len(wanted)}, from a server", ours.wall, "skills add", peer and peer.wall
-            )
+            report(f"install {what}, from a server", ours.wall, "skills add", peer and peer.wall)
         report(f"sync {len(names)}, unchanged", bench.time([bench.program, "sync"]).wall)
 
 
