@@ -51,7 +51,7 @@ pub use reference::SkillRef;
 pub use release::Ruling;
 pub use rule::{Rule, Severity};
 pub use set::SetName;
-pub use shelf::{MARKETPLACE, SET_FOLDER, Shelf};
+pub use shelf::{MARKETPLACE, SET_FOLDER, SKILL_FOLDER, Shelf};
 pub use skill::{
     Caption, Counts, DefaultFindings, FrontMatter, LostDefault, Publisher, Revision, RevisionState,
     ScanPolicy, Skill, State, Summary, Tier,

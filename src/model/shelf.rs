@@ -1,8 +1,10 @@
 //! The parts of a catalogue that have a URL of their own, for other people's installers.
 
-use super::{PublisherId, RevisionId, Scope, SetName, SkillId};
+use super::{Filter, PublisherId, Result, Scope, SetName, SkillRef};
 
 pub const MARKETPLACE: &str = "marketplace.git";
+/// At a plugin's top, a skill's own `hooks/` or `.mcp.json` would be taken for the plugin's.
+pub const SKILL_FOLDER: &str = "skills";
 /// Where a set's plugin has its skills. The `skills` CLI updates no skill that it finds twice, and
 /// does not look into a folder of this name.
 pub const SET_FOLDER: &str = "dist";
@@ -13,18 +15,37 @@ pub enum Shelf {
     Publisher(PublisherId),
     Set(SetName),
     /// Without a revision it follows the default.
-    Skill(SkillId, Option<RevisionId>),
+    Skill(SkillRef),
 }
 
 impl Shelf {
+    /// `path` is what follows the scope in a URL.
+    pub fn parse(path: &[&str]) -> Option<Result<Self>> {
+        Some(match path {
+            [] => Ok(Self::All),
+            ["publishers", id] => id.parse().map(Self::Publisher),
+            ["sets", name] => name.parse().map(Self::Set),
+            ["skills", skill] => skill.parse().map(Self::Skill),
+            _ => return None,
+        })
+    }
+
+    /// For a shelf of one skill, which is found by its name, it lets everything through.
+    pub fn filter(&self) -> Filter {
+        match self {
+            Self::Publisher(id) => Filter::Publisher(id.clone()),
+            Self::Set(name) => name.filter(),
+            Self::All | Self::Skill(_) => Filter::default(),
+        }
+    }
+
     /// Below the URL of its scope.
     fn path(&self) -> String {
         match self {
             Self::All => String::new(),
             Self::Publisher(id) => format!("/publishers/{id}"),
             Self::Set(name) => format!("/sets/{name}"),
-            Self::Skill(id, None) => format!("/skills/{id}"),
-            Self::Skill(id, Some(revision)) => format!("/skills/{id}@{revision}"),
+            Self::Skill(skill) => format!("/skills/{skill}"),
         }
     }
 

@@ -4,7 +4,9 @@ use ratatui::text::Span;
 
 use super::{Sheet, theme};
 use crate::model::lifecycle::serve;
-use crate::model::{Recipient, Revision, SET_FOLDER, SetName, Shelf, Skill};
+use crate::model::{
+    Recipient, Revision, SET_FOLDER, SKILL_FOLDER, SetName, Shelf, Skill, SkillRef,
+};
 use crate::registry::{About, Service};
 use crate::workflow::places::CodingAgent;
 
@@ -24,7 +26,12 @@ pub fn of_skill(skill: &Skill, revision: &Revision, about: &About) -> Vec<Recipe
     let (id, name) = (&skill.id, &revision.front_matter.name);
     let pin = Some(&revision.id).filter(|it| skill.default_revision.as_ref() != Some(it));
     let at = pin.map(|it| format!("@{it}")).unwrap_or_default();
-    recipes(&format!("{id}{at}"), &Shelf::Skill(id.clone(), pin.cloned()), name.as_str(), about)
+    recipes(
+        &format!("{id}{at}"),
+        &Shelf::Skill(SkillRef { revision: pin.cloned(), ..SkillRef::exact(id.clone()) }),
+        name.as_str(),
+        about,
+    )
 }
 
 pub fn of_set(set: &SetName, about: &About) -> Vec<Recipe> {
@@ -49,7 +56,7 @@ fn recipes(argument: &str, shelf: &Shelf, plugin: &str, about: &About) -> Vec<Re
     // Gemini CLI asks no credential helper, and keeps no record of the URL.
     let (scheme, rest) = plain.split_once("://").unwrap_or_default();
     let with_token = format!("\"{scheme}://token:{TOKEN}@\"{}", quoted(rest));
-    let folder = if matches!(shelf, Shelf::Set(_)) { SET_FOLDER } else { "skills" };
+    let folder = if matches!(shelf, Shelf::Set(_)) { SET_FOLDER } else { SKILL_FOLDER };
     let mut add = |client, lines: &[String]| all.push(Recipe { client, lines: lines.to_vec() });
     add("git", &[helper]);
     add(

@@ -150,7 +150,7 @@ const GIT_ROUTES: &[(&str, Role, bool)] = &[
         true,
     ),
     ("GET /skills/SKILL/marketplace.git/info/refs?service=git-upload-pack", Viewer, true),
-    ("GET /skills/HIDDEN/marketplace.git/info/refs?service=git-upload-pack", Viewer, false),
+    ("GET /skills/HIDDEN/marketplace.git/info/refs?service=git-upload-pack", Viewer, true),
     ("GET /sets/web/marketplace.git/info/refs?service=git-upload-pack", Viewer, true),
     ("POST /marketplace.git/git-upload-pack", Viewer, true),
     ("POST /sets/web/marketplace.git/git-upload-pack", Viewer, true),

@@ -92,6 +92,9 @@ fn claude_code_installs_a_set_and_a_skill_and_follows_them() {
     });
     assert_has(shop.ok(&format!("claude plugin details {set}")), "Skills (2)");
     assert!(shop.plugin_folder(skill).unwrap().join("skills/other/SKILL.md").exists());
+    shop.sandbox.ok("delete other --yes");
+    shop.ok("claude plugin marketplace update");
+    assert_has(shop.ok("claude plugin list"), "Plugin other not found");
 }
 
 #[test]

@@ -104,10 +104,6 @@ fn each_shelf_has_its_plugins_and_files_arrive_whole() {
     ));
 
     assert_has(
-        shop.git(&format!("clone {} none", shop.url("/sets/none"))),
-        "there are no skills in sets/none",
-    );
-    assert_has(
         shop.git("-C clone push origin HEAD:refs/heads/mine"),
         "can only be cloned and fetched",
     );
@@ -167,6 +163,10 @@ fn what_is_taken_back_is_gone_on_the_next_request() {
     shop.sandbox.ok("disable notes");
     assert_eq!([shop.plugins("/skills/notes"), shop.plugins("/sets/web")], ["", "memos set-web"]);
     assert_lacks(shop.sandbox.git("-C clone rev-list --objects --all"), "notes");
+    for line in ["delete notes --yes", "set remove web memos"] {
+        shop.sandbox.ok(line);
+    }
+    assert_eq!([shop.plugins("/skills/notes"), shop.plugins("/sets/web")], ["", ""]);
     shop.sandbox.ok("token revoke reader");
     assert_has(shop.git(&format!("ls-remote {}", shop.url("/sets/web"))), "Authentication failed");
     shop.server.stop();
@@ -181,8 +181,17 @@ fn no_skill_passes_for_a_set_or_spoils_the_clone() {
     shop.sandbox.skill("odd", "One.");
     shop.sandbox.write("odd/GIT~1/config", "");
     shop.sandbox.ok("publish set-web odd --activate");
+    shop.sandbox.skill("notes", "A namesake.");
+    shop.sandbox.ok("publish notes --id a-notes --activate");
+    let files = [
+        ("SKILL.md".into(), crate::support::skill_md("long", "One.").into()),
+        ("文".repeat(90), "".into()),
+    ];
+    shop.sandbox.write("long.zip", skillreg::package::zip_of(files).unwrap());
+    shop.sandbox.ok("publish long.zip --activate");
     assert_eq!(shop.plugins("").matches("set-web").count(), 1);
     assert!(!shop.sandbox.path("clone/plugins/set-web/skills").exists());
+    assert_has(shop.sandbox.read("clone/plugins/set-web/dist/notes/SKILL.md"), "First.");
     assert_has(shop.sandbox.read("clone/plugins/odd/skills/odd/SKILL.md"), "One.");
 }
 

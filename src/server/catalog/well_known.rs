@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::kept::{self, Kept, Weighed};
 use crate::engine::Session;
-use crate::model::{Digest, Error, Filter, Result, RevisionId, SetName, Skill, SkillRef};
+use crate::model::{Digest, Error, Filter, Result, RevisionId, Shelf, Skill, SkillRef};
 use crate::package::MAX_DESCRIPTION;
 use crate::registry::{Paging, Purpose, Registry};
 use crate::server::reply::no_method;
@@ -102,20 +102,14 @@ impl Indexes {
         file: &[&str],
         headers: &HeaderMap,
     ) -> Reply {
-        let (body, sha256) = match (selection, file) {
-            ([], ["agent-skills", "index.json"]) => {
-                self.of_many(session, Filter::default()).await?
+        let (body, sha256) = match (Shelf::parse(selection).ok_or_else(no_method)??, file) {
+            (Shelf::Skill(skill), ["agent-skills", "index.json"]) => {
+                of_one(session, &skill).await?
             }
-            (["publishers", id], ["agent-skills", "index.json"]) => {
-                self.of_many(session, Filter::Publisher(id.parse()?)).await?
+            (shelf, ["agent-skills", "index.json"]) => {
+                self.of_many(session, shelf.filter()).await?
             }
-            (["sets", name], ["agent-skills", "index.json"]) => {
-                self.of_many(session, name.parse::<SetName>()?.filter()).await?
-            }
-            (["skills", skill], ["agent-skills", "index.json"]) => {
-                of_one(session, &skill.parse()?).await?
-            }
-            ([] | ["publishers" | "sets" | "skills", _], ["agent-skills", id, archive])
+            (_, ["agent-skills", id, archive])
                 if let Some(revision) = archive.strip_suffix(".zip") =>
             {
                 let download =

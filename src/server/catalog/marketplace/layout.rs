@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::repository::Writer;
-use super::stock::{Stock, Ware, too_large};
+use super::stock::{Offered, Stock, too_large};
 use crate::blocking;
 use crate::engine::Session;
-use crate::model::{Digest, Error, Result, SET_FOLDER, SkillName};
+use crate::model::{Digest, Error, Result, SET_FOLDER, SKILL_FOLDER};
 use crate::package::Contents;
 use crate::registry::{Download, Purpose, Registry};
 use crate::text::{count, number, size, some_of};
@@ -14,8 +14,8 @@ use crate::text::{count, number, size, some_of};
 /// Of what a clone checks out, where a skill is there again for each of its sets.
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_FILES: u64 = 200_000;
-/// At a plugin's top, a skill's own `hooks/` or `.mcp.json` would be taken for the plugin's.
-const SKILL_FOLDER: &str = "skills";
+/// In bytes, on the usual file systems.
+const LONGEST_NAME: usize = 255;
 /// These would have git change files, or fetch others, on the way to the disk.
 const GITS_OWN: [&str; 2] = [".gitattributes", ".gitmodules"];
 
@@ -27,7 +27,8 @@ fn can_be_checked_out(path: &str) -> bool {
         protect_ntfs: true,
     };
     path.split('/').all(|name| {
-        gix_validate::path::component(name.into(), None, options).is_ok()
+        name.len() <= LONGEST_NAME
+            && gix_validate::path::component(name.into(), None, options).is_ok()
             && !GITS_OWN.iter().any(|it| it.eq_ignore_ascii_case(name))
     })
 }
@@ -52,16 +53,11 @@ impl Plugin {
     }
 }
 
-/// A set wins its name over a skill, so that no skill can pass for one.
-fn has_own_plugin(stock: &Stock, name: &SkillName) -> bool {
-    stock.sets.keys().all(|set| set.plugin() != name.as_str())
-}
-
 /// The folders for the skill at this place of the stock, one in each plugin that has it.
 fn folders_of(stock: &Stock, at: usize) -> Vec<String> {
     let name = &stock.skills[at].name;
-    let own = has_own_plugin(stock, name).then(|| format!("plugins/{name}/{SKILL_FOLDER}/{name}"));
-    let sets = stock.sets.iter().filter(|(_, members)| members.binary_search(&at).is_ok());
+    let own = stock.has_own_plugin(at).then(|| format!("plugins/{name}/{SKILL_FOLDER}/{name}"));
+    let sets = stock.sets.iter().filter(|(_, members)| members.get(name) == Some(&at));
     own.into_iter()
         .chain(sets.map(|(set, _)| format!("plugins/{}/{SET_FOLDER}/{name}", set.plugin())))
         .collect()
@@ -69,12 +65,12 @@ fn folders_of(stock: &Stock, at: usize) -> Vec<String> {
 
 pub async fn write(stock: &Stock, session: &Session, mut writer: Writer) -> Result<Writer> {
     let (mut plugins, mut contents) = (Vec::new(), Vec::new());
-    for (at, Ware { id, revision, name, description, .. }) in stock.skills.iter().enumerate() {
+    for (at, Offered { id, revision, name, description, .. }) in stock.skills.iter().enumerate() {
         let Download { revision, archive, .. } =
             session.download(id, Some(revision), Purpose::List).await?;
         let content = revision.content_digest.clone().unwrap_or_else(|| Digest::of(&archive));
         let folders = folders_of(stock, at);
-        if has_own_plugin(stock, name) {
+        if stock.has_own_plugin(at) {
             plugins.push(Plugin {
                 name: name.to_string(),
                 description: description.clone(),
@@ -86,11 +82,12 @@ pub async fn write(stock: &Stock, session: &Session, mut writer: Writer) -> Resu
         writer = blocking(move || {
             write_skill(&mut writer, &Contents::open(archive)?, &folders).map(|()| writer)
         })
-        .await?;
+        .await
+        .map_err(|error| error.in_field(&format!("with {id}")))?;
     }
     for (set, members) in &stock.sets {
-        let names: Vec<&str> = members.iter().map(|at| stock.skills[*at].name.as_str()).collect();
-        let digests: String = members.iter().map(|at| contents[*at].as_str()).collect();
+        let names: Vec<&str> = members.keys().map(|it| it.as_str()).collect();
+        let digests: String = members.values().map(|at| contents[*at].as_str()).collect();
         plugins.push(Plugin {
             name: set.plugin(),
             description: format!(

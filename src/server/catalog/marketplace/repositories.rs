@@ -17,13 +17,14 @@ const KEPT_BYTES: u64 = 2 << 30;
 /// After this, what has been erased from the registry is in no repository either.
 const KEPT_FOR: Duration = Duration::from_secs(600);
 const MADE_AT_ONCE: usize = 2;
-const SENT_AT_ONCE: usize = 8;
+const SENT_AT_ONCE: usize = 16;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub struct Marketplaces {
     kept: Kept<Arc<Repository>>,
     making: Arc<Semaphore>,
     sending: Arc<Semaphore>,
+    listing: Arc<Semaphore>,
 }
 
 impl Weighed for Arc<Repository> {
@@ -44,8 +45,9 @@ async fn turn_at(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit> {
 impl Marketplaces {
     pub fn new() -> Self {
         Repository::sweep();
-        let [making, sending] = [MADE_AT_ONCE, SENT_AT_ONCE].map(|it| Arc::new(Semaphore::new(it)));
-        Self { kept: kept::within(KEPT_BYTES), making, sending }
+        let [making, sending, listing] =
+            [MADE_AT_ONCE, SENT_AT_ONCE, SENT_AT_ONCE].map(|it| Arc::new(Semaphore::new(it)));
+        Self { kept: kept::within(KEPT_BYTES), making, sending, listing }
     }
 
     pub fn forget_old(&self) {
@@ -56,8 +58,8 @@ impl Marketplaces {
         self.kept.clear();
     }
 
-    pub(super) async fn turn_to_send(&self) -> Result<OwnedSemaphorePermit> {
-        turn_at(&self.sending).await
+    pub(super) async fn turn_to_answer(&self, sends_content: bool) -> Result<OwnedSemaphorePermit> {
+        turn_at(if sends_content { &self.sending } else { &self.listing }).await
     }
 
     pub(super) async fn repository(

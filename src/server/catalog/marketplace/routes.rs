@@ -1,6 +1,7 @@
 //! Git's requests over HTTP.
 
 use std::io::Read;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::Request;
@@ -14,11 +15,13 @@ use tokio_util::io::ReaderStream;
 
 use super::stock::Stock;
 use crate::engine::{Caller, Session};
-use crate::model::{Code, Error, Result, Secret};
+use crate::model::{Code, Error, Result, Secret, Shelf};
 use crate::server::call::{ApiCall, WITHOUT_ARCHIVE};
 use crate::server::reply::{self, Refusal, Reply};
 use crate::server::state::{self, Server};
 
+/// Slow clients must not keep the others waiting for ever.
+const LONGEST_ANSWER: Duration = Duration::from_secs(300);
 const SERVICE: &str = "git-upload-pack";
 /// Before version 2 of the protocol, a list of refs starts so.
 const PREAMBLE: &str = "001e# service=git-upload-pack\n0000";
@@ -91,10 +94,11 @@ async fn answer(
         }
     };
     drop(call);
-    let stock = Stock::of(session, selection).await?;
+    let stock = Stock::of(session, &Shelf::parse(selection).ok_or_else(reply::no_method)??).await?;
     let repository = server.marketplaces.repository(&stock, session).await?;
-    let turn = server.marketplaces.turn_to_send().await?;
-    if asked.as_ref().is_some_and(|it| memchr::memmem::find(it, DONE).is_some()) {
+    let sends_content = asked.as_ref().is_some_and(|it| memchr::memmem::find(it, DONE).is_some());
+    let turn = server.marketplaces.turn_to_answer(sends_content).await?;
+    if sends_content {
         session.count_fetches(stock.skills.iter().map(|it| (&it.id, &it.revision))).await?;
     }
 
@@ -117,11 +121,16 @@ async fn answer(
             if is_version_2 { "" } else { PREAMBLE },
         ),
     };
+    // The closure owns these, so git is ended and its turn is free when the body is dropped.
     let until_sent = (git, repository, turn);
     let output = ReaderStream::with_capacity(output, 1 << 16).inspect(move |_| {
         let _held = &until_sent;
     });
-    let body = Body::from_stream(stream::iter([Ok(Bytes::from(start))]).chain(output));
+    let body = Body::from_stream(
+        stream::iter([Ok(Bytes::from(start))])
+            .chain(output)
+            .take_until(tokio::time::sleep(LONGEST_ANSWER)),
+    );
     Ok(reply::with_type(kind, Bytes::new()).map(|_| body))
 }
 

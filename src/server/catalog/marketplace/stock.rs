@@ -1,15 +1,14 @@
 //! What a marketplace has for one caller at this moment.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use crate::engine::Session;
 use crate::model::lifecycle::serve;
 use crate::model::{
-    Digest, Error, Filter, FrontMatter, Recipient, Result, RevisionId, SetName, Shelf, Skill,
-    SkillId, SkillName, SkillRef,
+    Digest, Error, FrontMatter, Recipient, Result, RevisionId, SetName, Shelf, Skill, SkillId,
+    SkillName, SkillRef,
 };
 use crate::registry::{Paging, Registry};
-use crate::server::reply::no_method;
 use crate::text::{number, size};
 use crate::workflow::find;
 
@@ -17,7 +16,7 @@ const MAX_SKILLS: usize = 5000;
 const MAX_ARCHIVE_BYTES: u64 = 256 << 20;
 
 #[derive(Debug)]
-pub struct Ware {
+pub struct Offered {
     pub id: SkillId,
     pub revision: RevisionId,
     pub name: SkillName,
@@ -29,9 +28,10 @@ pub struct Ware {
 #[derive(Debug, Default)]
 pub struct Stock {
     pub name: String,
-    pub skills: Vec<Ware>,
+    pub skills: Vec<Offered>,
     /// Each with the places of its members in `skills`.
-    pub sets: BTreeMap<SetName, Vec<usize>>,
+    pub sets: BTreeMap<SetName, BTreeMap<SkillName, usize>>,
+    first_of_name: HashMap<SkillName, usize>,
     archive_bytes: u64,
 }
 
@@ -42,75 +42,60 @@ pub fn too_large(what: String) -> Error {
 }
 
 impl Stock {
-    /// `selection` is what comes before `marketplace.git` in the path.
-    pub async fn of(session: &Session, selection: &[&str]) -> Result<Self> {
-        let (shelf, filter) = match selection {
-            [] => (Shelf::All, Filter::default()),
-            ["publishers", id] => (Shelf::Publisher(id.parse()?), Filter::Publisher(id.parse()?)),
-            ["sets", name] => (Shelf::Set(name.parse()?), name.parse::<SetName>()?.filter()),
-            ["skills", skill] => return Self::of_one(session, &skill.parse()?).await,
-            _ => return Err(no_method()),
-        };
-        let mut stock = Self::empty(&shelf, session);
-        let (mut paging, mut names) = (Paging::first(1000), HashSet::new());
+    /// What is not served, or does not exist, leaves it empty. A client keeps its plugins if a fetch fails,
+    /// and so that is the only way to have it remove them.
+    pub async fn of(session: &Session, shelf: &Shelf) -> Result<Self> {
+        let mut stock =
+            Self { name: shelf.marketplace_name(&session.about().scope), ..Self::default() };
+        if let Shelf::Skill(reference) = shelf {
+            stock.add_named(session, reference).await?;
+            return Ok(stock);
+        }
+        let (filter, mut paging) = (shelf.filter(), Paging::first(1000));
         loop {
             let page = session.served(&filter, &paging).await?;
             for (skill, sha256) in page.items {
-                // A second skill of one name is left out, as it is from the index.
                 if let Some((front, revision)) =
                     skill.front_matter.as_ref().zip(skill.default_revision.as_ref())
-                    && names.insert(front.name.clone())
                 {
-                    stock.join_sets(&skill, &shelf);
+                    stock.join_sets(&skill, &front.name, shelf);
                     stock.add(&skill, front, revision, Some(sha256), skill.size_bytes)?;
                 }
             }
             paging.token = page.next;
             if paging.token.is_none() {
-                break;
+                return Ok(stock);
             }
         }
-        if stock.skills.is_empty()
-            && shelf != Shelf::All
-            && session.skills(&filter, &Paging::first(1)).await?.items.is_empty()
-        {
-            return Err(Error::not_found(format!(
-                "there are no skills in {}",
-                selection.join("/")
-            )));
-        }
-        Ok(stock)
     }
 
-    /// One that is not served leaves the marketplace empty, which is how a client learns to remove it.
-    async fn of_one(session: &Session, reference: &SkillRef) -> Result<Self> {
-        let skill = find(session, reference).await?.ok_or_else(|| Error::no_skill(reference))?;
-        let mut stock =
-            Self::empty(&Shelf::Skill(skill.id.clone(), reference.revision.clone()), session);
-        let revision = match reference.revision.as_ref().or(skill.default_revision.as_ref()) {
-            Some(id) => match session.revision(&skill.id, id).await {
-                Err(error) if error.is_withdrawal => None,
-                revision => Some(revision?),
-            },
-            None => None,
+    async fn add_named(&mut self, session: &Session, reference: &SkillRef) -> Result<()> {
+        let Some(skill) = find(session, reference).await? else { return Ok(()) };
+        let Some(id) = reference.revision.as_ref().or(skill.default_revision.as_ref()) else {
+            return Ok(());
         };
-        if let Some(it) = revision.filter(|it| serve(&skill, Some(it), Recipient::Anyone).is_ok()) {
-            stock.add(&skill, &it.front_matter, &it.id, it.sha256, it.size_bytes)?;
+        match Error::optional(session.revision(&skill.id, id).await)? {
+            Some(it) if serve(&skill, Some(&it), Recipient::Anyone).is_ok() => {
+                self.add(&skill, &it.front_matter, &it.id, it.sha256, it.size_bytes)
+            }
+            _ => Ok(()),
         }
-        Ok(stock)
     }
 
-    fn empty(shelf: &Shelf, session: &Session) -> Self {
-        Self { name: shelf.marketplace_name(&session.about().scope), ..Self::default() }
-    }
-
-    /// A set is there only where all its members are.
-    fn join_sets(&mut self, skill: &Skill, shelf: &Shelf) {
+    /// A set is there only on a shelf that has all its members. Of two with one name, it has the first.
+    fn join_sets(&mut self, skill: &Skill, name: &SkillName, shelf: &Shelf) {
         for set in SetName::all_in(&skill.labels) {
             if *shelf == Shelf::All || *shelf == Shelf::Set(set.clone()) {
-                self.sets.entry(set).or_default().push(self.skills.len());
+                self.sets.entry(set).or_default().entry(name.clone()).or_insert(self.skills.len());
             }
         }
+    }
+
+    /// Whether the skill at this place is a plugin. A set wins its name, so that no skill can pass
+    /// for one, and then the first skill of that name.
+    pub fn has_own_plugin(&self, at: usize) -> bool {
+        let name = &self.skills[at].name;
+        self.first_of_name[name] == at && self.sets.keys().all(|set| set.plugin() != name.as_str())
     }
 
     fn add(
@@ -127,7 +112,8 @@ impl Stock {
                 format!("{} skills or {}", number(MAX_SKILLS as u64), size(MAX_ARCHIVE_BYTES));
             return Err(too_large(limits));
         }
-        self.skills.push(Ware {
+        self.first_of_name.entry(front.name.clone()).or_insert(self.skills.len());
+        self.skills.push(Offered {
             id: skill.id.clone(),
             revision: revision.clone(),
             name: front.name.clone(),
