@@ -105,6 +105,7 @@ fn an_upgrade_brings_what_joined_and_takes_out_what_left() {
     assert_has(sandbox.read(".agents/skills/delta/SKILL.md"), "Edited.");
     assert_eq!(sandbox.json("outdated"), json!([]));
 
+    sandbox.ok("upgrade");
     sandbox.ok("uninstall --set web --set ops");
     assert_eq!(installed(&sandbox), "beta delta");
     assert_has(sandbox.read("skillreg.lock"), "version = 1");
@@ -123,11 +124,24 @@ fn a_choice_about_one_member_outlasts_upgrades() {
             "install beta@rev-1",
         ],
     );
+    all_ok(
+        &sandbox,
+        &[
+            "install alpha",
+            "uninstall alpha",
+            "set add ops gamma",
+            "install --set ops",
+            "set add ops alpha",
+        ],
+    );
     sandbox.skill("src/beta", "Two.");
     all_ok(&sandbox, &["publish src/beta --activate", "upgrade"]);
     assert_eq!(installed(&sandbox), "beta gamma");
     assert_has(sandbox.read(".agents/skills/beta/SKILL.md"), "One.");
-    all_ok(&sandbox, &["install --set web", "set remove web beta gamma", "upgrade"]);
+    all_ok(
+        &sandbox,
+        &["install --set web", "uninstall --set ops", "set remove web beta gamma", "upgrade"],
+    );
     assert_eq!(installed(&sandbox), "alpha beta");
 }
 
@@ -164,6 +178,87 @@ fn a_set_that_cannot_be_read_loses_nothing() {
     server.stop();
     assert_eq!([sandbox.run("upgrade").status, sandbox.run("outdated").status], [3, 3]);
     assert_eq!((sandbox.read("skillreg.lock"), &*installed(&sandbox)), (lock, "alpha"));
+}
+
+#[test]
+fn a_set_takes_over_nothing_that_the_user_has_in_their_own_way() {
+    let sandbox = stocked();
+    sandbox.skill(".agents/skills/beta", "One.");
+    all_ok(
+        &sandbox,
+        &[
+            "copy alpha --to ./other",
+            "install alpha@rev-1 --registry ./other",
+            "set add web alpha beta",
+        ],
+    );
+    let lock = sandbox.read("skillreg.lock");
+    sandbox.ok("install --set web");
+    assert_eq!(sandbox.json("outdated"), json!([]));
+    sandbox.ok("uninstall --set web");
+    assert_eq!(sandbox.read("skillreg.lock"), lock);
+    assert!(sandbox.path(".agents/skills/beta").exists());
+}
+
+#[test]
+fn a_member_that_the_caller_may_not_see_has_not_left() {
+    let mut sandbox = stocked();
+    let tokens = ["all --role viewer", "one --role viewer --project other"]
+        .map(|it| sandbox.ok(&format!("token create {it}")));
+    all_ok(&sandbox, &["set add web alpha beta", "access grant alpha one@other --role viewer"]);
+    let server = sandbox.serve("--log off");
+    sandbox.set("SKILLREG_REGISTRY", &server.url);
+    for (token, line) in tokens.iter().zip(["install --set web", "upgrade"]) {
+        sandbox.set("SKILLREG_TOKEN", token.trim());
+        sandbox.run(line);
+        assert_eq!(installed(&sandbox), "alpha beta");
+    }
+}
+
+#[test]
+fn what_a_pull_took_out_of_the_lockfile_is_named_and_can_be_withdrawn() {
+    let sandbox = stocked();
+    sandbox.ok("install alpha");
+    let pulled = sandbox.read("skillreg.lock");
+    sandbox.ok("install beta");
+    sandbox.skill(".agents/skills/beta", "Edited.");
+    sandbox.write("skillreg.lock", &pulled);
+    assert_has(sandbox.ok("sync"), "kept      beta");
+    sandbox.ok("withdraw beta@rev-1 --reason Wrong");
+    assert_has(sandbox.run("sync"), "withdrawn beta");
+    assert_eq!((sandbox.read("skillreg.lock"), &*installed(&sandbox)), (pulled, "alpha"));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_merge_keeps_what_each_side_added_and_removed() {
+    for (base, ours, theirs, expected) in [
+        ("install --set aa", "install --set bb", "uninstall --set aa", "beta gamma"),
+        ("install --set aa", "install --set bb", "install --set cc", "alpha beta gamma delta"),
+        ("install --set aa --set bb", "uninstall alpha", "uninstall beta", "gamma"),
+    ] {
+        let sandbox = stocked();
+        sandbox.write(".gitignore", ".agents\n.claude\n");
+        all_ok(
+            &sandbox,
+            &["set add aa alpha beta", "set add bb beta gamma", "set add cc beta delta"],
+        );
+        for (branch, line) in
+            [("init -b main", base), ("checkout -b side", theirs), ("checkout main", ours)]
+        {
+            sandbox.git(branch);
+            sandbox.run("sync");
+            sandbox.ok(line);
+            ["add .", "commit -m Change"].iter().for_each(|it| _ = sandbox.git(it));
+        }
+        let mut merge = std::process::Command::new("git");
+        merge
+            .args(["-c", "user.name=Test", "-c", "user.email=test@example.com", "merge", "side"])
+            .current_dir(sandbox.path(""));
+        assert!(!merge.env_clear().envs(sandbox.environment()).output().unwrap().status.success());
+        all_ok(&sandbox, &["sync", "upgrade"]);
+        assert_eq!(installed(&sandbox), expected, "{ours}, {theirs}");
+    }
 }
 
 #[test]
@@ -225,7 +320,9 @@ async fn a_set_is_made_followed_and_left_by_keyboard() {
     assert_eq!(installed(&sandbox), "alpha beta");
     assert_has(screen.press("o").await, "1 of 2");
     screen.press("S w e b Tab Right Enter").await;
-    assert_has(screen.press("2 I Tab Enter").await, "1 unchanged, 1 removed");
+    assert_has(screen.press("2").await, "left its set");
+    assert_has(screen.press("I").await, "go unless you have changed them: alpha.");
+    assert_has(screen.press("Tab Enter").await, "1 unchanged, 1 removed");
     assert_lacks(screen.press("8 d Tab Enter").await, "followed here");
     assert_eq!(installed(&sandbox), "");
 }

@@ -122,7 +122,7 @@ impl Question {
         }
         self.text.compose(width, |sheet| {
             (self.compose)(sheet);
-            if let Some(LateText { text, .. }) = late.as_deref() {
+            if let Some(LateText { text, .. }) = late.as_deref().filter(|it| !it.text.is_empty()) {
                 sheet.gap();
                 sheet.push_text(text, theme::PLAIN);
             }

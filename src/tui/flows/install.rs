@@ -16,7 +16,8 @@ use crate::tui::jobs::Progress;
 use crate::tui::tasks::World;
 use crate::workflow::budget::{self, Load};
 use crate::workflow::install::{
-    self, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Installed, Sources,
+    self, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Installed,
+    OutdatedSkill, Sources,
 };
 
 /// Where skills are installed. Finding the root reads the disk, so a job does that.
@@ -108,10 +109,29 @@ pub fn ask_to_upgrade(root: InstallRoot, lockfile: &str, names: &[&str], cx: &mu
         "Move the skills in {lockfile} to their default revisions? Pinned ones stay, and its sets are followed.\n\n{}",
         names.join(", ")
     );
+    let moves = cx.tasks.spawn(|world| moves_in_sets(root.clone(), world));
     let question = Question::new("Upgrade", text, move |_, cx| {
         start(InstallOp::Upgrade(Vec::new()), Place::Root(root.clone()), false, cx)
     });
-    cx.open(question.starting_on_cancel(names.len() > 1));
+    cx.open(question.with_late_text("", moves).starting_on_cancel(names.len() > 1));
+}
+
+/// What an upgrade would bring and take out.
+async fn moves_in_sets(site: InstallRoot, world: Arc<World>) -> Result<String> {
+    let own = site.clone();
+    if blocking(move || own.read_lockfile()).await?.sets.is_empty() {
+        return Ok(String::new());
+    }
+    let sources = Sources::new(world.connection.clone()).with(&site, world.registry.clone());
+    let all = install::outdated(&site, &sources).await?;
+    let sentence = |lead: &str, is_one: fn(&&OutdatedSkill) -> bool| {
+        let names: Vec<&str> = all.iter().filter(is_one).map(|it| &*it.name).collect();
+        if names.is_empty() { String::new() } else { format!("{lead}: {}.\n", names.join(", ")) }
+    };
+    Ok(sentence("These have joined a set, and come", |it| it.joined.is_some())
+        + &sentence("These have left, and go unless you have changed them", |it| {
+            !it.left.is_empty()
+        }))
 }
 
 pub fn ask_to_uninstall(root: InstallRoot, lockfile: &str, name: String, cx: &mut Context) {

@@ -27,7 +27,7 @@ impl Load {
     }
 
     pub fn percent(&self) -> Option<usize> {
-        self.budget.map(|budget| (100 * self.characters()).div_ceil(budget))
+        self.budget.map(|budget| (100 * self.characters()).div_ceil(budget).min(999))
     }
 
     pub fn is_over(&self) -> bool {
@@ -69,7 +69,10 @@ fn listed(project: &Path, home: Option<&Path>) -> Vec<Listed> {
             all.entry(real).or_insert_with(read).readers.extend(&place.readers);
         }
     }
-    all.into_values().collect()
+    // Of two with one name, the heavier is counted.
+    let mut all: Vec<Listed> = all.into_values().collect();
+    all.sort_by_key(|it| std::cmp::Reverse(it.brief.description.len()));
+    all
 }
 
 /// For each agent that loads any skill in `project`. This reads the disk.

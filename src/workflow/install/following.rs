@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::fetch::Sources;
 use super::lockfile::{FollowedSet, Locked, Sets, Skills};
 use super::root::InstallRoot;
-use crate::model::{Error, Result, RevisionId, SetName, Skill, SkillId};
+use crate::model::{Code, Error, Result, RevisionId, SetName, Skill, SkillId};
 use crate::registry::SharedRegistry;
 use crate::workflow::sets::{members, members_of_named};
 
@@ -20,6 +20,22 @@ impl Roster {
     fn new(registry: SharedRegistry, skills: Vec<Skill>) -> Self {
         let member = |it: Skill| (it.id, it.default_revision.filter(|_| it.state.is_served()));
         Self { registry, members: skills.into_iter().map(member).collect() }
+    }
+
+    /// A member that the caller may not ask about has not left for that.
+    async fn with_unseen(mut self, set: &SetName, installed: &Skills) -> Result<Self> {
+        for Locked { id, .. } in installed.values().filter(|it| it.sets.contains(set)) {
+            if self.members.contains_key(id) {
+                continue;
+            }
+            match Error::optional(self.registry.skill(id).await) {
+                Err(error) if error.code == Code::PermissionDenied => {
+                    _ = self.members.insert(id.clone(), None)
+                }
+                answer => _ = answer?,
+            }
+        }
+        Ok(self)
     }
 }
 
@@ -36,20 +52,22 @@ pub(super) struct Following {
     /// Those that have been read. Of any other, the lockfile is believed.
     rosters: BTreeMap<SetName, Roster>,
     pub failures: Vec<(SetName, Error)>,
+    /// Those that someone has asked for by name, each with the sets that had it as an exception.
+    wanted: Vec<(Locked, BTreeSet<SetName>)>,
 }
 
 impl Following {
     pub fn new(sets: Sets) -> Self {
-        Self { sets, rosters: BTreeMap::new(), failures: Vec::new() }
+        Self { sets, rosters: BTreeMap::new(), failures: Vec::new(), wanted: Vec::new() }
     }
 
-    pub async fn read_all(&mut self, site: &InstallRoot, sources: &Sources) {
+    pub async fn read_all(&mut self, installed: &Skills, site: &InstallRoot, sources: &Sources) {
         for (name, followed) in &self.sets {
             let read = async {
                 let registry =
                     sources.at(site, (followed.registry.clone(), followed.scope())).await?;
                 let skills = members(&*registry, name).await?;
-                Ok(Roster::new(registry, skills))
+                Roster::new(registry, skills).with_unseen(name, installed).await
             };
             match read.await {
                 Ok(roster) => drop(self.rosters.insert(name.clone(), roster)),
@@ -66,6 +84,7 @@ impl Following {
         name: &SetName,
         registry: &SharedRegistry,
         claude_code: Option<bool>,
+        installed: &Skills,
         site: &InstallRoot,
     ) -> Result<()> {
         let (address, scope) = (site.address_of(registry.about()), registry.about().scope.clone());
@@ -79,7 +98,9 @@ impl Following {
             return Err(Error::refused(message)
                 .with_hint(format!("`skillreg uninstall --set {name}` makes way")));
         }
-        let roster = Roster::new(registry.clone(), members_of_named(&**registry, name).await?);
+        let roster = Roster::new(registry.clone(), members_of_named(&**registry, name).await?)
+            .with_unseen(name, installed)
+            .await?;
         if roster.members.values().all(Option::is_none) {
             return Err(Error::refused("none of its skills is served")
                 .with_hint(format!("`skillreg set list {name}` shows them")));
@@ -138,11 +159,16 @@ impl Following {
         for (set, Roster { registry, members }) in &self.rosters {
             let followed = &self.sets[set];
             let scope = followed.scope();
+            let alike: Vec<_> = self
+                .sets
+                .values()
+                .filter(|it| it.registry == followed.registry && it.scope() == scope)
+                .collect();
             let own = skills.values().filter(|it| it.is_from(&followed.registry, &scope));
             let installed: HashSet<&SkillId> = own.map(|it| &it.id).collect();
             for (id, revision) in members.iter().filter_map(|(id, it)| Some((id, it.as_ref()?))) {
                 if !installed.contains(id)
-                    && !followed.except.contains(id)
+                    && !alike.iter().any(|it| it.except.contains(id))
                     && seen.insert((&followed.registry, scope.clone(), id))
                 {
                     all.push(Joiner { set, followed, registry, id, revision });
@@ -152,26 +178,29 @@ impl Following {
         all
     }
 
-    /// Notes that someone has uninstalled a skill by its name or, with `is_wanted`, installed it so.
-    pub fn note_choice(&mut self, locked: &Locked, is_wanted: bool) {
-        for (name, followed) in &mut self.sets {
-            if is_wanted && locked.is_from(&followed.registry, &followed.scope()) {
-                followed.except.remove(&locked.id);
-            } else if !is_wanted && locked.sets.contains(name) {
-                followed.except.insert(locked.id.clone());
-            }
+    pub fn note_wanted(&mut self, locked: &Locked) {
+        let own = self.sets.iter_mut().filter(|(_, it)| locked.is_from(&it.registry, &it.scope()));
+        let excepted =
+            own.filter_map(|(name, it)| it.except.remove(&locked.id).then(|| name.clone()));
+        self.wanted.push((locked.clone(), excepted.collect()));
+    }
+
+    pub fn note_unwanted(&mut self, locked: &Locked) {
+        for name in self.sets_of(locked) {
+            self.sets.entry(name).and_modify(|it| _ = it.except.insert(locked.id.clone()));
         }
     }
 
-    /// Writes into `skills` which sets each is in. Those with the IDs in `chosen` are wanted by themselves.
-    pub fn record(&self, skills: &mut Skills, before: &Skills, chosen: &HashSet<SkillId>) {
-        let before: HashMap<_, _> =
-            before.values().map(|it| ((&it.registry, &it.id), it)).collect();
+    /// Writes into `skills` which sets each is in, and whether it is wanted by itself too.
+    pub fn record(&self, skills: &mut Skills, before: &Skills) {
+        let before: HashMap<_, _> = before.values().map(|it| (it.identity(), it)).collect();
+        let wanted: HashMap<_, _> =
+            self.wanted.iter().map(|(it, sets)| (it.identity(), sets)).collect();
         for locked in skills.values_mut() {
-            let was = before.get(&(&locked.registry, &locked.id)).copied();
-            let by_itself =
-                chosen.contains(&locked.id) || was.is_some_and(Locked::is_wanted_by_itself);
-            locked.sets = was.map(|it| it.sets.clone()).unwrap_or_default();
+            let (was, excepted) = (before.get(&locked.identity()), wanted.get(&locked.identity()));
+            let by_itself = excepted.is_some() || was.is_some_and(|it| it.is_wanted_by_itself());
+            let known = was.map(|it| &it.sets).into_iter().chain(excepted.copied());
+            locked.sets = known.flatten().cloned().collect();
             let sets = self.sets_of(locked);
             // One that has left and could not be removed keeps its sets, so that it is tried again.
             if by_itself || !sets.is_empty() {

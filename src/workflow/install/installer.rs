@@ -95,7 +95,12 @@ impl Installer {
     }
 
     /// Whether a folder is as an install left it, or git has taken the skill's files out of it.
-    fn is_untouched(&self, name: &SkillName, found: &Footprint, locked: Option<&Locked>) -> bool {
+    pub fn is_untouched(
+        &self,
+        name: &SkillName,
+        found: &Footprint,
+        locked: Option<&Locked>,
+    ) -> bool {
         let mut known =
             locked.into_iter().chain(self.receipts.of_folder(name).map(|it| &it.locked));
         found.files.is_empty() || known.any(|it| it.is_held_by(found))
@@ -111,7 +116,7 @@ impl Installer {
         self.receipts.of_folder(name).next().is_some_and(|it| it.is_adopted && !it.was_locked)
     }
 
-    /// The folders that were installed here and are still as they were, though the lockfile has lost them.
+    /// The folders that were installed here and are still there, though the lockfile has lost them.
     pub fn leftovers(
         &self,
         locked: &Skills,
@@ -119,8 +124,7 @@ impl Installer {
         let lost = self.receipts.known.iter().filter(|(name, _)| !locked.contains_key(*name));
         lost.filter_map(|(name, all)| {
             let found = footprint(&self.site.folder(name)).ok()??;
-            let is_ours = !self.was_taken_over(name) && self.is_untouched(name, &found, None);
-            is_ours.then_some((name, all.last()?, found))
+            (!self.was_taken_over(name)).then_some((name, all.last()?, found))
         })
     }
 

@@ -78,6 +78,11 @@ impl Locked {
         self.id == other.id && self.is_from(&other.registry, &other.scope())
     }
 
+    /// Equal where [`Self::is_same_skill`] holds.
+    pub(super) fn identity(&self) -> (String, SkillId, Option<Scope>) {
+        (self.registry.clone(), self.id.clone(), self.id.is_private().then(|| self.scope()))
+    }
+
     pub fn is_wanted_by_itself(&self) -> bool {
         self.by_itself || self.sets.is_empty()
     }
@@ -104,7 +109,7 @@ struct Written {
     skills: Skills,
 }
 
-fn parse(path: &Path, text: &str) -> Result<Lockfile> {
+pub(super) fn parse(path: &Path, text: &str) -> Result<Lockfile> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
@@ -118,56 +123,6 @@ fn parse(path: &Path, text: &str) -> Result<Lockfile> {
         ))
         .with_hint("upgrade skillreg to use it")),
     }
-}
-
-/// The two sides of a text with git's conflict markers. Without any, both are the text.
-fn sides(text: &str) -> [String; 2] {
-    let mut sides = [String::new(), String::new()];
-    let mut belongs = [true, true];
-    for line in text.split_inclusive('\n') {
-        let marker = line.get(..7).filter(|it| it.starts_with(['<', '|', '=', '>']));
-        match marker {
-            Some("<<<<<<<") => belongs = [true, false],
-            Some("|||||||") => belongs = [false, false],
-            Some("=======") => belongs = [false, true],
-            Some(">>>>>>>") => belongs = [true, true],
-            _ => {}
-        }
-        // Blank lines stand in for the rest, so that an error has the right line number.
-        for (side, belongs) in sides.iter_mut().zip(belongs) {
-            side.push_str(if belongs && marker.is_none() { line } else { "\n" });
-        }
-    }
-    sides
-}
-
-/// Absent if there is no such file. A merge conflict is settled, unless both sides changed one skill.
-pub fn read(path: &Path) -> Result<Option<Lockfile>> {
-    let Some(text) = files::read_text(path)? else { return Ok(None) };
-    if !text.contains("<<<<<<<") {
-        return parse(path, &text).map(Some);
-    }
-    let [ours, theirs] = sides(&text);
-    let (ours, theirs) = (parse(path, &ours)?, parse(path, &theirs)?);
-    let sets = merged(ours.sets, theirs.sets, path)?;
-    Ok(Some(Lockfile { sets, skills: merged(ours.skills, theirs.skills, path)? }))
-}
-
-fn merged<K: Ord + Clone + std::fmt::Display, V: Clone + PartialEq>(
-    mut ours: BTreeMap<K, V>,
-    theirs: BTreeMap<K, V>,
-    path: &Path,
-) -> Result<BTreeMap<K, V>> {
-    for (name, theirs) in theirs {
-        if *ours.entry(name.clone()).or_insert_with(|| theirs.clone()) != theirs {
-            return Err(Error::invalid(format!(
-                "{} has a merge conflict about {name}",
-                path.display()
-            ))
-            .with_hint("keep one side's lines for it, and remove the markers"));
-        }
-    }
-    Ok(ours)
 }
 
 /// Writes the file, unless it says just this already.

@@ -1,6 +1,7 @@
 //! Installing skills for coding agents, and keeping them as `skillreg.lock` says.
 
 mod aside;
+mod conflicts;
 mod fetch;
 mod following;
 mod installer;
@@ -26,6 +27,7 @@ pub use installer::FORCE_HINT;
 use installer::Installer;
 use lockfile::Lockfile;
 pub use lockfile::{Locked, Skills};
+use outcome::Choice;
 pub use outcome::{InstallOutcome, Installed};
 pub use outdated::{OutdatedSkill, outdated};
 pub use plan::InstallOp;
@@ -62,7 +64,6 @@ pub async fn run(
     let InstallRequest { site, op, force } = order;
     let installer =
         Arc::new(blocking(move || Installer::open(site, data.as_deref(), force)).await?);
-    let is_uninstalling = matches!(op, InstallOp::Uninstall { .. });
     let Plan { before, mut following, leaving, steps, mut earlier_names, strays } =
         Plan::of(op, &installer, &sources).await?;
     let (sources, total) = (Arc::new(sources), leaving.len() + steps.len());
@@ -81,29 +82,19 @@ pub async fn run(
             .await;
     enter(&ended, &mut skills, &mut removed);
     earlier_names.retain(|name, _| !removed.contains(name));
-    let is_a_choice =
-        |step: &Step| matches!(step, Step::Install(..) | Step::Adopt(..)) || is_uninstalling;
-    let choices: HashSet<String> = (steps.iter())
-        .filter(|(_, step)| step.as_ref().is_ok_and(is_a_choice))
-        .map(|(label, _)| label.clone())
-        .collect();
     let rest = take_all(steps, run(&skills, earlier_names, strays), || progress(total)).await;
     enter(&rest, &mut skills, &mut removed);
     ended.extend(rest);
     sources.close().await;
 
-    let mut chosen = HashSet::new();
-    for (label, Installed { outcome, locked, .. }) in
-        ended.iter().filter_map(|(label, end)| Some((label, end.as_ref().ok()?)))
-    {
-        if is_uninstalling && choices.contains(label) {
-            following.note_choice(locked, false);
-        } else if choices.contains(label) || *outcome == InstallOutcome::Kept {
-            following.note_choice(locked, true);
-            chosen.insert(locked.id.clone());
+    for Installed { choice, locked, .. } in ended.iter().flat_map(|(_, end)| end) {
+        match choice {
+            Some(Choice::Wanted) => following.note_wanted(locked),
+            Some(Choice::Unwanted) => following.note_unwanted(locked),
+            None => {}
         }
     }
-    following.record(&mut skills, &before, &chosen);
+    following.record(&mut skills, &before);
     let (lockfile, removed) = (Lockfile { sets: following.sets, skills }, Vec::from_iter(removed));
     blocking(move || installer.commit(lockfile, &removed)).await.map(|()| ended)
 }
@@ -128,7 +119,7 @@ async fn take_all(steps: Steps, run: Run, progress: impl Fn()) -> Vec<InstallRes
 
 /// Brings the lockfile's skills, and the names of the folders that are gone, up to date with `ended`.
 fn enter(ended: &[InstallResult], skills: &mut Skills, removed: &mut HashSet<SkillName>) {
-    for Installed { name, outcome, locked, is_authors, .. } in ended.iter().flat_map(|(_, end)| end)
+    for Installed { name, outcome, locked, stays_out, .. } in ended.iter().flat_map(|(_, end)| end)
     {
         match outcome {
             InstallOutcome::Removed => {
@@ -136,7 +127,7 @@ fn enter(ended: &[InstallResult], skills: &mut Skills, removed: &mut HashSet<Ski
                 removed.insert(name.clone());
             }
             InstallOutcome::Withdrawn => drop(removed.insert(name.clone())),
-            _ if *is_authors => {}
+            _ if *stays_out => {}
             _ => {
                 skills.insert(name.clone(), locked.clone());
                 removed.remove(name);

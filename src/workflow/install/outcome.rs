@@ -39,8 +39,16 @@ pub struct Installed {
     pub findings: Vec<Finding>,
     /// What became of files that are the user's.
     pub notes: Vec<String>,
-    /// The folder is its author's own, and stays out of the lockfile.
-    pub(super) is_authors: bool,
+    /// The folder is not the lockfile's: it is its author's own, or the lockfile has lost it.
+    pub(super) stays_out: bool,
+    pub(super) choice: Option<Choice>,
+}
+
+/// What the user has shown that they want of one skill, whatever its sets say.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Choice {
+    Wanted,
+    Unwanted,
 }
 
 impl Installed {
@@ -54,7 +62,8 @@ impl Installed {
             waiting: None,
             findings: Vec::new(),
             notes: Vec::new(),
-            is_authors: false,
+            stays_out: false,
+            choice: None,
         }
     }
 }

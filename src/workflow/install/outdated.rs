@@ -34,7 +34,7 @@ pub struct OutdatedSkill {
 pub async fn outdated(site: &InstallRoot, sources: &Sources) -> Result<Vec<OutdatedSkill>> {
     let Lockfile { sets, skills } = site.read_lockfile()?;
     let mut following = Following::new(sets);
-    following.read_all(site, sources).await;
+    following.read_all(&skills, site, sources).await;
     let following = &following;
     let check = |(name, locked): (SkillName, Locked)| async move {
         let mut found = OutdatedSkill {

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
+use super::conflicts;
 use super::fetch::Sources;
 use super::following::{Following, Joiner};
 use super::installer::Installer;
-use super::lockfile::{self, Locked, Lockfile, Skills};
-use super::receipts::Receipt;
+use super::lockfile::{Locked, Lockfile, Skills};
 use super::step::{Adoption, Step, installed};
 use super::strays::Stray;
 use crate::model::{Error, Result, SetName, SkillName, SkillRef};
-use crate::package::Footprint;
 use crate::registry::SharedRegistry;
 
 #[derive(Clone)]
@@ -50,7 +49,7 @@ pub(super) struct Plan {
 impl Plan {
     pub async fn of(op: InstallOp, installer: &Installer, sources: &Sources) -> Result<Self> {
         let site = &installer.site;
-        let Lockfile { sets, skills } = match (&op, lockfile::read(&site.lockfile)?) {
+        let Lockfile { sets, skills } = match (&op, conflicts::read(&site.lockfile)?) {
             (InstallOp::Install { .. } | InstallOp::Adopt(..), found) => found.unwrap_or_default(),
             (_, Some(lockfile)) => lockfile,
             (_, None) => {
@@ -71,14 +70,17 @@ impl Plan {
         match op {
             InstallOp::Install { registry, skills, sets, claude_code } => {
                 for set in sets {
-                    let followed = plan.following.follow(&set, &registry, claude_code, site).await;
+                    let followed = plan
+                        .following
+                        .follow(&set, &registry, claude_code, &plan.before, site)
+                        .await;
                     plan.following.failures.extend(followed.err().map(|error| (set, error)));
                 }
-                plan.install(&registry, skills, claude_code);
+                plan.install((&registry, &site.address_of(registry.about())), skills, claude_code);
             }
             InstallOp::Sync(source) => plan.sync(source, installer),
             InstallOp::Upgrade(names) if names.is_empty() => {
-                plan.following.read_all(site, sources).await;
+                plan.following.read_all(&plan.before, site, sources).await;
                 plan.upgrade_all();
             }
             InstallOp::Upgrade(names) => {
@@ -89,8 +91,13 @@ impl Plan {
                 for set in sets {
                     let dropped = plan.following.unfollow(&set);
                     plan.following.failures.extend(dropped.err().map(|error| (set, error)));
-                    plan.leaving = plan.leavers();
                 }
+                let is_named = |locked: &Locked| {
+                    names
+                        .iter()
+                        .any(|it| installed(&plan.before, it).is_ok_and(|it| it.1 == locked))
+                };
+                plan.leaving = plan.leavers(is_named);
                 plan.steps = plan.named(names, Step::Uninstall);
             }
             InstallOp::Adopt(registry, all) => {
@@ -106,7 +113,9 @@ impl Plan {
         let find = |text: String| {
             let found =
                 installed(&self.before, &text).map(|(name, it)| step(name.clone(), it.clone()));
-            (text, found)
+            let is_a_set = self.following.sets.keys().any(|it| it.as_str() == text);
+            let hint = "it is a set; `--set` names one, and an upgrade with no name follows all";
+            (text, found.map_err(|error| if is_a_set { error.with_hint(hint) } else { error }))
         };
         typed.into_iter().map(find).collect()
     }
@@ -127,9 +136,11 @@ impl Plan {
             .collect()
     }
 
-    fn leavers(&self) -> Steps {
+    /// One that `is_named` has a step of its own.
+    fn leavers(&self, is_named: impl Fn(&Locked) -> bool) -> Steps {
         self.each(|name, locked| {
-            self.following.has_left(locked).then(|| Step::Leave(name.clone(), locked.clone()))
+            (self.following.has_left(locked) && !is_named(locked))
+                .then(|| Step::Leave(name.clone(), locked.clone()))
         })
     }
 
@@ -149,11 +160,15 @@ impl Plan {
 
     fn install(
         &mut self,
-        registry: &SharedRegistry,
+        (registry, address): (&SharedRegistry, &str),
         skills: Vec<SkillRef>,
         claude_code: Option<bool>,
     ) {
-        let is_named = |locked: &Locked| skills.iter().any(|it| it.candidates.contains(&locked.id));
+        let scope = &registry.about().scope;
+        let is_named = |locked: &Locked| {
+            locked.is_from(address, scope)
+                && skills.iter().any(|it| it.candidates.contains(&locked.id))
+        };
         let members = self.each(|name, locked| {
             let is_member = self.following.fresh_sets_of(locked).next().is_some();
             (is_member && !is_named(locked)).then(|| self.upgrade(name, locked))
@@ -162,10 +177,7 @@ impl Plan {
         joiners.retain(|(id, _)| {
             skills.iter().all(|it| it.candidates.iter().all(|it| it.as_str() != id))
         });
-        self.leaving = self.each(|name, locked| {
-            (self.following.has_left(locked) && !is_named(locked))
-                .then(|| Step::Leave(name.clone(), locked.clone()))
-        });
+        self.leaving = self.leavers(is_named);
         let install =
             |it: SkillRef| (it.to_string(), Ok(Step::Install(registry.clone(), it, claude_code)));
         self.steps = skills.into_iter().map(install).chain(members).chain(joiners).collect();
@@ -173,7 +185,7 @@ impl Plan {
     }
 
     fn upgrade_all(&mut self) {
-        self.leaving = self.leavers();
+        self.leaving = self.leavers(|_| false);
         self.steps = self.each(|name, locked| {
             (!self.following.has_left(locked)).then(|| self.upgrade(name, locked))
         });
@@ -184,20 +196,22 @@ impl Plan {
     fn sync(&mut self, source: Option<SharedRegistry>, installer: &Installer) {
         self.steps = self
             .each(|name, locked| Some(Step::Sync(source.clone(), name.clone(), locked.clone())));
-        // One that has a new name goes when that is installed.
-        let is_gone = |receipt: &Receipt, found: &Footprint| {
-            !receipt.is_adopted
-                && found.settings().is_none()
-                && !self.before.values().any(|it| it.is_same_skill(&receipt.locked))
-        };
         for (name, receipt, found) in installer.leftovers(&self.before) {
-            if is_gone(receipt, &found) {
-                self.steps.push((
-                    name.to_string(),
-                    Ok(Step::Uninstall(name.clone(), receipt.locked.clone())),
-                ));
+            let (name, locked) = (name.clone(), receipt.locked.clone());
+            let is_untouched = installer.is_untouched(&name, &found, None);
+            // One that has a new name goes when that is installed.
+            let is_renamed = self.before.values().any(|it| it.is_same_skill(&locked));
+            if is_untouched {
+                self.earlier_names.insert(name.clone(), locked.clone());
             }
-            self.earlier_names.insert(name.clone(), receipt.locked.clone());
+            if !is_renamed && !receipt.is_adopted {
+                let step = if is_untouched && found.settings().is_none() {
+                    Step::Uninstall
+                } else {
+                    Step::Linger
+                };
+                self.steps.push((name.to_string(), Ok(step(name, locked))));
+            }
         }
     }
 

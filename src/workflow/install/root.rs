@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::conflicts;
 use super::lockfile::{self, Lockfile, Skills};
 use super::swaps::clear_staging;
 use crate::files;
@@ -104,7 +105,7 @@ impl InstallRoot {
     }
 
     pub fn read_lockfile(&self) -> Result<Lockfile> {
-        lockfile::read(&self.lockfile).map(Option::unwrap_or_default)
+        conflicts::read(&self.lockfile).map(Option::unwrap_or_default)
     }
 
     /// Those that come from one registry.

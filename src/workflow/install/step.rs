@@ -7,7 +7,7 @@ use super::fetch::{Fetched, Sources, fetch, fetch_locked, withdrawal_of};
 use super::following::linked;
 use super::installer::{Installer, Placed, Placing, in_the_way};
 use super::lockfile::{Locked, Skills, mismatch};
-use super::outcome::{InstallOutcome, Installed};
+use super::outcome::{Choice, InstallOutcome, Installed};
 use super::strays::Stray;
 use crate::blocking;
 use crate::model::{Digest, Error, Result, RevisionId, SkillId, SkillName, SkillRef};
@@ -41,6 +41,8 @@ pub(super) enum Step {
     Join(SharedRegistry, SkillId, bool),
     /// It was installed for these sets only, and is in none now.
     Leave(SkillName, Locked),
+    /// The lockfile has lost it, and its folder has work of the user's.
+    Linger(SkillName, Locked),
     Sync(Option<SharedRegistry>, SkillName, Locked),
     Upgrade(SkillName, Locked),
     Uninstall(SkillName, Locked),
@@ -81,6 +83,19 @@ pub(super) fn installed<'a>(skills: &'a Skills, text: &str) -> Result<(&'a Skill
 impl Run {
     /// The skill, and then its earlier names. Empty if an earlier step has done the very same.
     pub async fn take(&self, step: Step) -> Result<Vec<Installed>> {
+        let choice = match &step {
+            Step::Install(..) | Step::Adopt(..) => Some(Choice::Wanted),
+            Step::Uninstall(name, _) if self.before.contains_key(name) => Some(Choice::Unwanted),
+            _ => None,
+        };
+        let mut ended = self.carry_out(step).await?;
+        if let Some(skill) = ended.first_mut() {
+            skill.choice = skill.choice.or(choice);
+        }
+        Ok(ended)
+    }
+
+    async fn carry_out(&self, step: Step) -> Result<Vec<Installed>> {
         let site = &self.installer.site;
         match step {
             Step::Install(registry, reference, claude_code) => {
@@ -116,11 +131,24 @@ impl Run {
             Step::Join(registry, id, claude_code) => {
                 let fetched = fetch(&*registry, &id, None).await?;
                 let locked = self.lock(registry.about(), id, &fetched, false, Some(claude_code));
-                self.place(fetched, locked, false, None).await
+                self.join(fetched, locked).await
+            }
+            Step::Linger(name, locked) => {
+                let note = format!(
+                    "{name} has left the lockfile, and stays since it has changes or settings of yours"
+                );
+                let mut ended = self.keep(name, locked, InstallOutcome::Kept).await?;
+                ended.iter_mut().filter(|it| it.withdrawal.is_none()).for_each(|it| {
+                    it.stays_out = true;
+                    it.notes.push(note.clone());
+                });
+                Ok(ended)
             }
             Step::Leave(name, locked) => self.leave(name, locked).await,
             Step::Sync(source, name, locked) => self.sync(source, name, locked).await,
-            Step::Upgrade(name, locked) if locked.pinned => self.check_pin(name, locked).await,
+            Step::Upgrade(name, locked) if locked.pinned => {
+                self.keep(name, locked, InstallOutcome::Pinned).await
+            }
             Step::Upgrade(name, locked) => self.upgrade(name, locked).await,
             Step::Uninstall(name, locked) => self.uninstall(name, locked).await,
         }
@@ -138,15 +166,33 @@ impl Run {
         .await
     }
 
+    /// If the user has the same content already, in their own way, the set leaves it to them.
+    async fn join(&self, fetched: Fetched, locked: Locked) -> Result<Vec<Installed>> {
+        let name = fetched.package.front_matter().name.clone();
+        let mut ended =
+            match self.before.get(&name).filter(|it| it.content_digest == locked.content_digest) {
+                Some(_) => vec![Installed {
+                    stays_out: true,
+                    ..Installed::new(name, InstallOutcome::Unchanged, locked)
+                }],
+                None => self.place(fetched, locked, false, None).await?,
+            };
+        ended
+            .iter_mut()
+            .filter(|it| it.stays_out)
+            .for_each(|it| it.choice = Some(Choice::Unwanted));
+        Ok(ended)
+    }
+
     /// What the user has put work into stays, unless it was withdrawn.
     async fn leave(&self, name: SkillName, locked: Locked) -> Result<Vec<Installed>> {
         let refusal = match self.uninstall(name.clone(), locked.clone()).await {
             Err(refusal) if refusal.can_be_forced => refusal,
             ended => return ended,
         };
-        let mut ended = self.check_pin(name, locked).await?;
-        for it in ended.iter_mut().filter(|it| it.outcome == InstallOutcome::Pinned) {
-            it.outcome = InstallOutcome::Kept;
+        let mut ended = self.keep(name, locked, InstallOutcome::Kept).await?;
+        for it in ended.iter_mut().filter(|it| it.withdrawal.is_none()) {
+            it.choice = Some(Choice::Wanted);
             it.notes.push(format!(
                 "{} is in no followed set now, and stays because {refusal}",
                 it.name
@@ -238,8 +284,14 @@ impl Run {
             ..old.clone()
         };
         let withdrawal = self.withdrawal_in_folder(&source, &name, &old, Some(&locked)).await?;
-        let placed = self.place(fetched, locked, false, withdrawal.clone()).await;
-        self.or_take_out(placed, name, old, withdrawal).await
+        let has_news = locked != old || withdrawal.is_some();
+        match self.place(fetched, locked, false, withdrawal.clone()).await {
+            Err(edits) if edits.can_be_forced && !has_news => Ok(vec![Installed {
+                notes: vec![edits.message],
+                ..Installed::new(name, InstallOutcome::Unchanged, old)
+            }]),
+            placed => self.or_take_out(placed, name, old, withdrawal).await,
+        }
     }
 
     /// What was withdrawn must go, even if its successor could not be put in its place.
@@ -260,8 +312,13 @@ impl Run {
         }
     }
 
-    /// A pin stays, unless its revision was withdrawn.
-    async fn check_pin(&self, name: SkillName, locked: Locked) -> Result<Vec<Installed>> {
+    /// Leaves it as it is, with this outcome, unless its revision was withdrawn.
+    async fn keep(
+        &self,
+        name: SkillName,
+        locked: Locked,
+        outcome: InstallOutcome,
+    ) -> Result<Vec<Installed>> {
         let ask = async {
             let source = self.sources.of(&self.installer.site, &locked).await?;
             self.withdrawal_in_folder(&source, &name, &locked, None).await
@@ -271,7 +328,7 @@ impl Run {
             Ok(None) => Vec::new(),
             Err(error) => vec![format!("whether {name} was withdrawn is not known: {error}")],
         };
-        Ok(vec![Installed { notes, ..Installed::new(name, InstallOutcome::Pinned, locked) }])
+        Ok(vec![Installed { notes, ..Installed::new(name, outcome, locked) }])
     }
 
     /// Why what the folder may hold was withdrawn: the locked revision or, after a pull, an earlier one.
@@ -404,7 +461,8 @@ impl Run {
                 waiting,
                 findings,
                 notes,
-                is_authors,
+                stays_out: is_authors,
+                choice: None,
             };
             let left = if is_authors { Skills::new() } else { renamed }.into_iter();
             Ok([settled]

@@ -1,7 +1,7 @@
 //! Where a folder stands against a registry.
 
 use super::survey::{Local, Managed};
-use crate::model::{Digest, Release, Revision, RevisionId, State, Summary, spelled};
+use crate::model::{Digest, Release, Revision, RevisionId, SetName, State, Summary, spelled};
 
 spelled! {
     SyncStatus {
@@ -27,6 +27,8 @@ spelled! {
         /// The rest are for a skill in a lockfile. An upgrade would move this one, unless it is pinned.
         Behind = "behind",
         Pinned = "pinned",
+        /// An upgrade would take it out.
+        Left = "left its set",
         /// Its revision has been deleted, has other content now, or is hidden from the caller.
         NotServed = "not served",
         /// It was installed from another registry, which is not asked.
@@ -98,6 +100,8 @@ fn of_managed(managed: &Managed, counterpart: Counterpart) -> Vec<SyncStatus> {
             all.extend(
                 trouble.into_iter().chain(state).chain(is_behind.then_some(SyncStatus::Behind)),
             );
+            let is_in_a_set = SetName::all_in(&skill.labels).any(|it| locked.sets.contains(&it));
+            all.extend((!is_in_a_set && !locked.is_wanted_by_itself()).then_some(SyncStatus::Left));
             if all.is_empty() && !managed.is_edited && !locked.pinned {
                 all.push(SyncStatus::Same);
             }
