@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::args::Adopt;
+use super::failure::interruptible;
 use super::install::site;
 use super::lifecycle::ask;
 use super::output::Output;
@@ -38,7 +39,10 @@ pub async fn adopt(
             progress.inc(1);
         };
         let data = Home::find().ok().map(|home| home.data);
-        plan = plan.carry_out(registry.clone(), sources, data, step).await?;
+        plan = interruptible(async {
+            Ok(plan.carry_out(registry.clone(), sources, data, step).await?)
+        })
+        .await?;
     }
     print(&plan, out)?;
     let site = &plan.wish.site;

@@ -29,3 +29,14 @@ impl From<Error> for Failure {
 }
 
 pub type Done = Result<(), Failure>;
+
+/// On Ctrl-C the work is dropped, which ends git, removes temporary folders and undoes half an install.
+pub async fn interruptible<T>(
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let stop = crate::runtime::stop_signal().map_err(|cause| Error::unable("start", cause))?;
+    tokio::select! {
+        done = work => done,
+        () = stop => Err(Error::unable("finish", "it was interrupted").with_hint("run it again to do the rest").into()),
+    }
+}

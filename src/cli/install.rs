@@ -4,6 +4,7 @@ use ratatui::text::Span;
 use serde_json::{Value, json};
 
 use super::args::{InstallCommand, Placing};
+use super::failure::interruptible;
 use super::output::Output;
 use super::{Done, Failure, json};
 use crate::connect::{Connection, Home};
@@ -97,7 +98,10 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
     };
     let order = InstallRequest { site: site.clone(), op, force };
     let data = Home::find().ok().map(|home| home.data);
-    let ended = install::run(order, Sources::new(connection), data, step).await?;
+    let ended = interruptible(async {
+        Ok(install::run(order, Sources::new(connection), data, step).await?)
+    })
+    .await?;
     progress.finish_and_clear();
     if let Some(registry) = chosen {
         registry.close().await;

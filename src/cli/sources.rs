@@ -5,6 +5,7 @@ use ratatui::text::Span;
 use serde_json::{Value, json};
 
 use super::args::{Import, Pull, SourcesCommand};
+use super::failure::interruptible;
 use super::lifecycle::ask;
 use super::output::Output;
 use super::publish::{conclude, describe_item, send};
@@ -17,15 +18,6 @@ use crate::text::{ago, count, number, some_of};
 use crate::workflow::publish::{Options, Publisher};
 use crate::workflow::sources::{self, Pulled};
 use crate::workflow::upstream::Address;
-
-/// On Ctrl-C the work is dropped, which ends git and removes the temporary folders.
-async fn interruptible<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let stop = crate::runtime::stop_signal().map_err(|cause| Error::unable("start", cause))?;
-    tokio::select! {
-        done = work => done,
-        () = stop => Err(Error::unable("finish", "it was interrupted").with_hint("run it again to do the rest").into()),
-    }
-}
 
 pub async fn import(registry: SharedRegistry, args: Import, out: &Output) -> Done {
     registry.about().require_writable()?;

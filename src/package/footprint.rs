@@ -8,6 +8,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::folder::is_executable;
 use super::listing::{Entry, FileHash, FileInfo, Kind, Origin, Source};
+use super::pack::Package;
 use super::{limits, paths, validate};
 use crate::model::Digest;
 
@@ -55,13 +56,28 @@ impl Footprint {
                 entries.push(Entry { info, kind: Kind::File, origin });
             }
         }
-        entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
+        Self::of_entries(entries, Source::default(), own)
+    }
 
+    /// That of a folder into which the package has just been unpacked.
+    pub fn of_package(package: &Package) -> io::Result<Self> {
+        let is_passed_over = |name| paths::is_cache(name) || paths::is_users_own(name);
+        let counted =
+            package.entries.iter().filter(|it| !it.info.path.split('/').any(is_passed_over));
+        Self::of_entries(counted.cloned().collect(), package.source.clone(), Vec::new())
+    }
+
+    fn of_entries(
+        mut entries: Vec<Entry>,
+        mut source: Source,
+        own: Vec<PathBuf>,
+    ) -> io::Result<Self> {
+        entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
         let (mut exact, mut loose): (_, Vec<FileHash>) = (Vec::new(), Vec::new());
         for entry in &entries {
             let mut without_returns = WithoutReturns(Sha256::new());
             let limit = limits::Limits::STANDARD.unpacked + 1;
-            exact.push(Source::default().hash(entry, limit, &mut without_returns)?.0);
+            exact.push(source.hash(entry, limit, &mut without_returns)?.0);
             loose.push(without_returns.0.finalize().into());
         }
         let content = validate::content_digest(&entries, &exact);
@@ -85,7 +101,11 @@ struct WithoutReturns(Sha256);
 
 impl Write for WithoutReturns {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        bytes.split(|byte| *byte == b'\r').for_each(|piece| self.0.update(piece));
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\r', bytes).chain([bytes.len()]) {
+            self.0.update(&bytes[start..end]);
+            start = end + 1;
+        }
         Ok(bytes.len())
     }
 

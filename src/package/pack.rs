@@ -19,8 +19,8 @@ const FLUSH_INTERVAL: u64 = 768;
 pub struct Package {
     front_matter: FrontMatter,
     digest: Digest,
-    entries: Vec<Entry>,
-    source: Source,
+    pub(super) entries: Vec<Entry>,
+    pub(super) source: Source,
     archive: Option<Bytes>,
 }
 
@@ -85,20 +85,27 @@ impl Package {
     pub fn unpack(&self, folder: &std::path::Path) -> io::Result<()> {
         let mut source = self.source.clone();
         std::fs::create_dir(folder)?;
+        let mut made = folder.to_owned();
         for entry in &self.entries {
             let path = folder.join(&entry.info.path);
-            path.parent().filter(|it| *it != folder).map_or(Ok(()), std::fs::create_dir_all)?;
+            if let Some(parent) = path.parent().filter(|it| !made.starts_with(it)) {
+                std::fs::create_dir_all(parent)?;
+                made = parent.to_owned();
+            }
             let mut options = std::fs::File::options();
             #[cfg(unix)]
             std::os::unix::fs::OpenOptionsExt::mode(
                 &mut options,
                 if entry.info.executable { 0o755 } else { 0o644 },
             );
-            let mut file = io::BufWriter::with_capacity(
-                1 << 16,
-                options.write(true).create_new(true).open(path)?,
-            );
-            io::copy(&mut source.open(entry)?, &mut file).and_then(|_| file.flush())?;
+            let mut file = options.write(true).create_new(true).open(path)?;
+            match &entry.origin {
+                Origin::Memory(bytes) => file.write_all(bytes)?,
+                _ => {
+                    let mut file = io::BufWriter::with_capacity(1 << 16, file);
+                    io::copy(&mut source.open(entry)?, &mut file).and_then(|_| file.flush())?
+                }
+            }
         }
         Ok(())
     }

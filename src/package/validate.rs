@@ -21,6 +21,7 @@ use crate::model::{self, Counts, Digest, Error, Finding, Result, Rule, Severity}
 use crate::text::{number, size};
 
 const MAX_FINDINGS: usize = 500;
+const MOST_BYTES_HELD: u64 = 2 << 20;
 
 /// The verdict on a package.
 #[derive(Clone, Debug, Default)]
@@ -65,6 +66,7 @@ pub struct Validator {
     own_output: Option<String>,
     allows_findings: bool,
     is_of_stored: bool,
+    is_for_unpacking: bool,
 }
 
 impl Validator {
@@ -76,6 +78,11 @@ impl Validator {
     /// none of the repairs and refusals that only a new package gets, and the scan stops nothing.
     pub fn of_stored() -> Self {
         Self { is_of_stored: true, allows_findings: true, ..Self::default() }
+    }
+
+    /// The package then holds its smaller files as they were inflated, so that is done once.
+    pub fn for_unpacking(self) -> Self {
+        Self { is_for_unpacking: true, ..self }
     }
 
     /// With this audience's limits, and warnings of what only it trips on.
@@ -285,6 +292,7 @@ impl Validator {
         let mut hashes = Vec::new();
         let mut total = 0;
         let mut is_blocked = false;
+        let mut held = Vec::new();
         for entry in listing.entries.iter().chain(discarded.iter().filter(in_archive)) {
             let mut scanner = Scanner::new(&entry.info.path, is_plugin);
             let (hash, length) = match listing.source.hash(entry, limit + 1 - total, &mut scanner) {
@@ -298,6 +306,10 @@ impl Validator {
             // What is left out need not be clean, and a package of many findings needs no more of them.
             if hashes.len() < listing.entries.len() {
                 let path = &*entry.info.path;
+                if self.is_for_unpacking && total + length <= MOST_BYTES_HELD {
+                    let whole = scanner.whole().filter(|it| it.len() as u64 == length);
+                    held.extend(whole.map(|it| (hashes.len(), Bytes::copy_from_slice(it))));
+                }
                 let is_room = findings.len() < MAX_FINDINGS;
                 if !self.is_of_stored
                     && let Some(bytes) = scanner.whole()
@@ -338,6 +350,7 @@ impl Validator {
         findings.extend(
             listing.received.as_ref().and_then(|it| archive::over_ratio(total, it.len() as u64)),
         );
+        held.into_iter().for_each(|(at, bytes)| listing.entries[at].origin = Origin::Memory(bytes));
         hashes
     }
 }

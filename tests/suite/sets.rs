@@ -326,3 +326,26 @@ async fn a_set_is_made_followed_and_left_by_keyboard() {
     assert_lacks(screen.press("8 d Tab Enter").await, "followed here");
     assert_eq!(installed(&sandbox), "");
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_install_of_a_set_leaves_all_or_nothing() {
+    let sandbox = stocked();
+    for name in NAMES {
+        sandbox.write(&format!("src/{name}/large"), crate::support::archives::noise(1 << 20));
+    }
+    all_ok(&sandbox, &["publish src --activate", &format!("set add web {}", NAMES.join(" "))]);
+    let inside = |folder| sandbox.path(folder).read_dir().into_iter().flatten().count();
+    let quiet = std::process::Stdio::null;
+    let mut command = sandbox.command("install --set web");
+    let mut child = command.stdout(quiet()).stderr(quiet()).spawn().unwrap();
+    while inside(".claude/skills") == 0 && child.try_wait().unwrap().is_none() {}
+    if child.try_wait().unwrap().is_none() {
+        crate::support::sandbox::signal(child.id(), "-INT");
+    }
+    child.wait().unwrap();
+    let recorded = if sandbox.path("skillreg.lock").exists() { NAMES.len() } else { 0 };
+    assert_eq!([".agents/skills", ".claude/skills"].map(inside), [recorded; 2]);
+    sandbox.ok("install --set web");
+    assert_eq!(installed(&sandbox), NAMES.join(" "));
+}

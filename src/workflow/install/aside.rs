@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::swaps::{Swap, Swaps, mirror};
+use super::swaps::{Staging, Swaps, mirror};
 use crate::files::{self, unable};
 use crate::model::{Error, Result};
 
@@ -26,7 +26,10 @@ impl Removal {
         let (mut swaps, mut kept) = (Swaps::default(), Vec::new());
         for path in paths {
             kept.push((path.clone(), keep_copy(path, Some(data)).map_err(unable(path))?));
-            Swap::at(path).and_then(|swap| swaps.make(swap)).map_err(unable(path))?;
+            Staging::default()
+                .swap_at(path)
+                .and_then(|swap| swaps.make(swap))
+                .map_err(unable(path))?;
         }
         swaps.keep();
         Ok(Self(kept))
@@ -39,8 +42,8 @@ impl Removal {
                 return Err(Error::refused(format!("something else is at {} now", path.display()))
                     .with_hint(format!("what was there is in {}", copy.display())));
             }
-            let swap = Swap::at(path).map_err(unable(path))?;
-            mirror(copy, &swap.spot()).and_then(|()| swaps.make(swap)).map_err(unable(path))?;
+            let swap = Staging::default().swap_at(path).map_err(unable(path))?;
+            mirror(copy, &swap.spot).and_then(|()| swaps.make(swap)).map_err(unable(path))?;
         }
         swaps.keep();
         for folder in self.0.iter().filter_map(|(_, copy)| copy.parent()) {

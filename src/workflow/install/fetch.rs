@@ -106,8 +106,10 @@ pub(super) async fn fetch(
             skill.id, revision.id
         )));
     }
-    let (sha256, report) =
-        blocking(move || (Digest::of(&archive), Validator::of_stored().archive(archive))).await;
+    let (sha256, report) = blocking(move || {
+        (Digest::of(&archive), Validator::of_stored().for_unpacking().archive(archive))
+    })
+    .await;
     let findings: Vec<Finding> =
         report.findings.iter().filter(|it| it.rule.is_of_scan()).cloned().collect();
     let package = report.into_package()?;

@@ -1,17 +1,17 @@
 //! Every change that a command makes at a site, and every check that keeps someone's work from harm.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use rayon::prelude::*;
 
 use super::aside::keep_copy;
-use super::link::Link;
+use super::link::{Link, Linking};
 use super::lockfile::{self, Locked, Lockfile, Skills};
 use super::receipts::{Receipt, Receipts, footprint};
 use super::root::InstallRoot;
 use super::strays::{Read, Stray, as_they_were};
-use super::swaps::{Swap, Swaps, keep_private, mirror, symlink};
+use super::swaps::{Staging, Swaps, keep_private, mirror, symlink};
 use crate::files::unable;
 use crate::model::{Code, Digest, Error, Result, SkillName};
 use crate::package::{Footprint, Package};
@@ -23,7 +23,12 @@ pub(super) struct Installer {
     force: bool,
     receipts: Receipts,
     data: Option<PathBuf>,
+    staging: Staging,
+    /// Where links lead, once a link has been needed.
+    linking: OnceLock<Result<Linking>>,
     done: Mutex<Vec<Swaps>>,
+    /// Each job holds it while it works.
+    is_abandoned: RwLock<bool>,
     _turn: std::fs::File,
 }
 
@@ -55,6 +60,7 @@ struct Job<'a> {
     swaps: Swaps,
     sets_edits_aside: bool,
     notes: Vec<String>,
+    _working: RwLockReadGuard<'a, bool>,
 }
 
 pub const FORCE_HINT: &str = "; --force goes ahead anyway";
@@ -75,11 +81,22 @@ impl Installer {
         site.clear_staging();
         let receipts = Receipts::of(&site.root, data);
         let data = data.map(Path::to_owned);
-        Ok(Self { site, force, receipts, data, done: Mutex::default(), _turn })
+        Ok(Self {
+            site,
+            force,
+            receipts,
+            data,
+            staging: Staging::default(),
+            linking: OnceLock::new(),
+            done: Mutex::default(),
+            is_abandoned: RwLock::default(),
+            _turn,
+        })
     }
 
     /// Writes the lockfile, and only then lets go of what was replaced.
     pub fn commit(&self, lockfile: Lockfile, removed: &[SkillName]) -> Result<()> {
+        let _working = self.job(false)?;
         let done = std::mem::take(&mut *self.done.lock().unwrap_or_else(PoisonError::into_inner));
         lockfile::write(&self.site.lockfile, lockfile)?;
         removed.iter().for_each(|name| self.receipts.add(name, None));
@@ -88,6 +105,13 @@ impl Installer {
             _ => done.into_par_iter().for_each(Swaps::keep),
         }
         Ok(())
+    }
+
+    /// Waits for the jobs in hand, and undoes all that has not been committed.
+    pub fn abandon(&self) {
+        *self.is_abandoned.write().unwrap_or_else(PoisonError::into_inner) = true;
+        let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        while done.pop().is_some() {}
     }
 
     pub fn unless_forced(&self, refusal: Error) -> Result<()> {
@@ -128,22 +152,32 @@ impl Installer {
         })
     }
 
-    fn job(&self) -> Job<'_> {
-        Job { installer: self, swaps: Swaps::default(), sets_edits_aside: false, notes: Vec::new() }
+    fn job(&self, sets_edits_aside: bool) -> Result<Job<'_>> {
+        let is_abandoned = self.is_abandoned.read().unwrap_or_else(PoisonError::into_inner);
+        if *is_abandoned {
+            return Err(Error::unable("go on", "it was cancelled"));
+        }
+        Ok(Job {
+            installer: self,
+            swaps: Swaps::default(),
+            sets_edits_aside,
+            notes: Vec::new(),
+            _working: is_abandoned,
+        })
     }
 
     pub fn place(&self, placing: Placing, locked: &mut Locked) -> Result<Placed> {
         let Placing { package, before, renamed, is_exact, is_withdrawn, strays } = placing;
         let name = &package.front_matter().name;
         let folder = self.site.folder(name);
-        let mut job = Job { sets_edits_aside: is_withdrawn, ..self.job() };
+        let mut job = self.job(is_withdrawn)?;
         let found = footprint(&folder)?;
         let (swap, new) = match found.clone().filter(|it| it.content == *package.content_digest()) {
             Some(same) => (None, same),
             None => {
-                let swap = Swap::at(&folder).map_err(unable(&self.site.skills))?;
+                let swap = self.staging.swap_at(&folder).map_err(unable(&self.site.skills))?;
                 let unpacked =
-                    package.unpack(&swap.spot()).and_then(|()| Footprint::of(&swap.spot()));
+                    package.unpack(&swap.spot).and_then(|()| Footprint::of_package(package));
                 (Some(swap), unpacked.map_err(unable(&folder))?)
             }
         };
@@ -173,11 +207,11 @@ impl Installer {
         };
 
         let link = Link::to(&self.site, name);
-        let needs_link =
-            locked.claude_code && link.is_needed().map_err(unable(&self.site.claude))?;
-        let has_obstacle = needs_link
+        let linking = || self.linking.get_or_init(|| Linking::at(&self.site)).clone();
+        let target = if locked.claude_code { linking()?.target(name) } else { None };
+        let target = target.filter(|_| !link.is_there());
+        let has_obstacle = target.as_ref().is_some_and(|it| !link.is_there_as_text(it))
             && !is_stray(&link.path)
-            && !link.is_there_as_text()
             && job.is_foreign(&link.path)?;
         let is_users = swap.is_some()
             && (is_stray(&folder)
@@ -192,7 +226,7 @@ impl Installer {
         if let Some(swap) = swap {
             job.set_aside_if(is_users, &folder)?;
             for path in found.iter().flat_map(|it| &it.own) {
-                mirror(&folder.join(path), &swap.spot().join(path)).map_err(|cause| {
+                mirror(&folder.join(path), &swap.spot.join(path)).map_err(|cause| {
                     Error::unable(
                         format!("keep {} in the new revision", self.site.shown(&folder.join(path))),
                         cause,
@@ -203,7 +237,7 @@ impl Installer {
             let originals =
                 strays.iter().map(|(path, _)| *path).chain(found.as_ref().map(|_| &*folder));
             for original in originals {
-                keep_private(original, &swap.spot(), receipt.files.keys())
+                keep_private(original, &swap.spot, receipt.files.keys())
                     .map_err(unable(&folder))?;
             }
             self.receipts.add(name, Some(receipt));
@@ -213,9 +247,9 @@ impl Installer {
         }
         // The link comes before the copies go, so that a kill leaves no agent without the skill.
         job.save_from(&strays, &folder, package.content_digest())?;
-        if needs_link {
+        if let Some(target) = target {
             job.set_aside_if(has_obstacle, &link.path)?;
-            job.put(&link.path, |spot| symlink(link.target()?, spot))?;
+            job.put(&link.path, |spot| symlink(target, spot))?;
         }
         for (path, _) in strays
             .iter()
@@ -239,7 +273,7 @@ impl Installer {
 
     /// Removes a withdrawn skill whatever is in its folder, and sets aside all that is the user's.
     pub fn take_out(&self, name: &SkillName, locked: &Locked) -> Result<Vec<String>> {
-        let mut job = self.job();
+        let mut job = self.job(false)?;
         let is_only_ours = footprint(&self.site.folder(name))?
             .is_some_and(|it| it.own.is_empty() && self.is_untouched(name, &it, Some(locked)));
         let was_there = self.was_there(name);
@@ -250,7 +284,7 @@ impl Installer {
     /// Returns what the user should know.
     pub fn remove(&self, name: &SkillName, locked: &Locked) -> Result<Vec<String>> {
         let folder = self.site.folder(name);
-        let mut job = self.job();
+        let mut job = self.job(false)?;
         if self.was_taken_over(name) && !self.force {
             job.unlink(name)?;
             job.notes.push(format!(
@@ -324,8 +358,11 @@ impl Job<'_> {
 
     /// Replaces whatever is at `place` with what `make` makes, which may be nothing.
     fn put(&mut self, place: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
-        let put = Swap::at(place)
-            .and_then(|swap| make(&swap.spot()).and_then(|()| self.swaps.make(swap)));
+        let put = self
+            .installer
+            .staging
+            .swap_at(place)
+            .and_then(|swap| make(&swap.spot).and_then(|()| self.swaps.make(swap)));
         put.map_err(unable(place))
     }
 

@@ -1,11 +1,33 @@
 //! The link by which Claude Code finds an installed skill.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use super::root::InstallRoot;
 use crate::files;
-use crate::model::SkillName;
+use crate::model::{Result, SkillName};
+
+/// The way from Claude Code's folder to the skills. Absent if the two are one folder.
+#[derive(Clone)]
+pub(super) struct Linking(Option<PathBuf>);
+
+impl Linking {
+    /// This makes both folders.
+    pub fn at(site: &InstallRoot) -> Result<Self> {
+        let real = |folder: &Path| {
+            std::fs::create_dir_all(folder)
+                .and_then(|()| folder.canonicalize())
+                .map_err(files::unable(folder))
+        };
+        let (skills, claude) = (real(&site.skills)?, real(&site.claude)?);
+        Ok(Self(
+            (skills != claude).then(|| pathdiff::diff_paths(&skills, claude).unwrap_or(skills)),
+        ))
+    }
+
+    pub fn target(&self, name: &SkillName) -> Option<PathBuf> {
+        Some(self.0.as_ref()?.join(name.as_str()))
+    }
+}
 
 pub(super) struct Link<'a> {
     site: &'a InstallRoot,
@@ -16,18 +38,6 @@ pub(super) struct Link<'a> {
 impl<'a> Link<'a> {
     pub fn to(site: &'a InstallRoot, name: &'a SkillName) -> Self {
         Self { site, name, path: site.claude.join(name.as_str()) }
-    }
-
-    /// Whether Claude Code would not find the skill as things are.
-    pub fn is_needed(&self) -> io::Result<bool> {
-        let real =
-            |folder| std::fs::create_dir_all(folder).and_then(|()| Path::canonicalize(folder));
-        Ok(real(&self.site.skills)? != real(&self.site.claude)? && !self.is_there())
-    }
-
-    pub fn target(&self) -> io::Result<PathBuf> {
-        let target = self.site.skills.canonicalize()?.join(self.name.as_str());
-        Ok(pathdiff::diff_paths(&target, self.site.claude.canonicalize()?).unwrap_or(target))
     }
 
     pub fn is_there(&self) -> bool {
@@ -42,8 +52,8 @@ impl<'a> Link<'a> {
     }
 
     /// Where git cannot make a link, it writes the target into a file.
-    pub fn is_there_as_text(&self) -> bool {
+    pub fn is_there_as_text(&self, target: &Path) -> bool {
         let text = files::read_text(&self.path).ok().flatten();
-        text.is_some_and(|text| self.target().is_ok_and(|target| target == Path::new(&text)))
+        text.is_some_and(|text| target == Path::new(&text))
     }
 }

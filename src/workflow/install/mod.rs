@@ -54,6 +54,15 @@ pub struct InstallRequest {
 /// What was asked for, and how it ended.
 pub type InstallResult = (String, Result<Installed>);
 
+/// The process may be about to end, so this does not wait for the installer's last owner.
+struct AbandonOnDrop(Arc<Installer>);
+
+impl Drop for AbandonOnDrop {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
+}
+
 /// One skill's refusal never stops the rest. `data` is the program's data folder.
 pub async fn run(
     order: InstallRequest,
@@ -64,6 +73,7 @@ pub async fn run(
     let InstallRequest { site, op, force } = order;
     let installer =
         Arc::new(blocking(move || Installer::open(site, data.as_deref(), force)).await?);
+    let _unless_committed = AbandonOnDrop(installer.clone());
     let Plan { before, mut following, leaving, steps, mut earlier_names, strays } =
         Plan::of(op, &installer, &sources).await?;
     let (sources, total) = (Arc::new(sources), leaving.len() + steps.len());

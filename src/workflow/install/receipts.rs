@@ -2,8 +2,10 @@
 //! tells a folder that is merely old from one that was edited.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +29,7 @@ pub(super) struct Receipt {
 /// A file in the data folder, with a line for each folder that was placed or removed.
 pub(super) struct Receipts {
     file: Option<PathBuf>,
+    opened: OnceLock<Option<File>>,
     /// Oldest first, since the last removal.
     pub known: BTreeMap<SkillName, Vec<Receipt>>,
 }
@@ -54,7 +57,7 @@ impl Receipts {
                 None => drop(known.remove(&name)),
             }
         }
-        Self { file, known }
+        Self { file, opened: OnceLock::new(), known }
     }
 
     /// Newest first.
@@ -71,9 +74,13 @@ impl Receipts {
         }
         let Some(file) = &self.file else { return };
         let line = format!("{}\n", serde_json::json!([name, receipt]));
-        let _ = file.parent().map(files::create_private_folder);
-        let opened = std::fs::File::options().create(true).append(true).open(file);
-        let _ = opened.and_then(|mut file| file.write_all(line.as_bytes()));
+        let open = || {
+            files::create_private_folder(file.parent()?).ok()?;
+            File::options().create(true).append(true).open(file).ok()
+        };
+        if let Some(mut opened) = self.opened.get_or_init(open).as_ref() {
+            let _ = opened.write_all(line.as_bytes());
+        }
     }
 }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::conflicts;
 use super::lockfile::{self, Lockfile, Skills};
 use super::swaps::clear_staging;
@@ -178,8 +180,15 @@ impl InstallRoot {
     /// How many skills are installed, and what they cost in an agent's context.
     pub fn cost(&self) -> Result<(usize, Tokens)> {
         let read = |name| files::read_text(&self.folder(name).join(SKILL_MD)).ok().flatten();
-        let all: Vec<Tokens> =
-            self.locked()?.keys().filter_map(read).map(|it| Tokens::of(&it)).collect();
+        let all: Vec<Tokens> = self
+            .locked()?
+            .into_keys()
+            .collect::<Vec<_>>()
+            .par_iter()
+            .with_min_len(32)
+            .filter_map(read)
+            .map(|it| Tokens::of(&it))
+            .collect();
         let sum = |part: fn(&Tokens) -> usize| all.iter().map(part).sum();
         Ok((all.len(), Tokens { description: sum(|it| it.description), body: sum(|it| it.body) }))
     }

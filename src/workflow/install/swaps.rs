@@ -1,37 +1,76 @@
 //! Changes to folders and links that are undone unless they are kept.
 
+use std::collections::HashMap;
 use std::io;
 #[cfg(unix)]
 pub use std::os::unix::fs::symlink;
 #[cfg(windows)]
 pub use std::os::windows::fs::symlink_dir as symlink;
 use std::path::{Path, PathBuf};
-
-use tempfile::TempDir;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 const STAGING: &str = ".skillreg-";
+
+/// A hidden folder. It goes with the last of its spots.
+struct Hidden(PathBuf);
+
+impl Drop for Hidden {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir(&self.0);
+    }
+}
+
+/// The swaps in one folder share a hidden folder there.
+#[derive(Default)]
+pub(super) struct Staging {
+    folders: Mutex<HashMap<PathBuf, Weak<Hidden>>>,
+    spots: AtomicUsize,
+}
+
+impl Staging {
+    pub fn swap_at(&self, place: &Path) -> io::Result<Swap> {
+        let parent = place.parent().unwrap_or(place);
+        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let hidden = match folders.get(parent).and_then(Weak::upgrade) {
+            Some(hidden) => hidden,
+            None => {
+                std::fs::create_dir_all(parent)?;
+                let hidden = Arc::new(Hidden(
+                    tempfile::Builder::new().prefix(STAGING).tempdir_in(parent)?.keep(),
+                ));
+                folders.insert(parent.to_owned(), Arc::downgrade(&hidden));
+                hidden
+            }
+        };
+        let spot = hidden.0.join(self.spots.fetch_add(1, Ordering::Relaxed).to_string());
+        Ok(Swap { place: place.to_owned(), spot, is_stuck: false, _hidden: hidden })
+    }
+}
 
 /// A place, and a hidden spot beside it that can trade contents with it. An empty spot removes.
 pub(super) struct Swap {
     place: PathBuf,
-    staging: TempDir,
+    pub spot: PathBuf,
+    /// What is in the spot could not be put back, and so must not be deleted.
+    is_stuck: bool,
+    _hidden: Arc<Hidden>,
+}
+
+impl Drop for Swap {
+    fn drop(&mut self) {
+        let _ = match self.spot.symlink_metadata() {
+            Ok(found) if !self.is_stuck && found.is_file() => std::fs::remove_file(&self.spot),
+            Ok(_) if !self.is_stuck => std::fs::remove_dir_all(&self.spot),
+            _ => Ok(()),
+        };
+    }
 }
 
 impl Swap {
-    pub fn at(place: &Path) -> io::Result<Self> {
-        let parent = place.parent().unwrap_or(place);
-        std::fs::create_dir_all(parent)?;
-        let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(parent)?;
-        Ok(Self { place: place.to_owned(), staging })
-    }
-
-    pub fn spot(&self) -> PathBuf {
-        self.staging.path().join("spot")
-    }
-
     /// Doing it again undoes it.
     fn trade(&self) -> io::Result<()> {
-        let (spot, place) = (&self.spot(), &self.place);
+        let (spot, place) = (&self.spot, &self.place);
         match [spot, place].map(|it| it.symlink_metadata().is_ok()) {
             [false, false] => return Ok(()),
             [true, false] => return std::fs::rename(spot, place),
@@ -46,7 +85,7 @@ impl Swap {
             }
         }
         // A file system that cannot exchange has nothing there for a moment.
-        let old = &spot.with_file_name("old");
+        let old = &spot.with_extension("old");
         std::fs::rename(place, old)?;
         std::fs::rename(spot, place).inspect_err(|_| _ = std::fs::rename(old, place))?;
         std::fs::rename(old, spot)
@@ -75,8 +114,7 @@ impl Swaps {
 impl Drop for Swaps {
     fn drop(&mut self) {
         while let Some(mut swap) = self.0.pop() {
-            let is_stuck = swap.trade().is_err();
-            swap.staging.disable_cleanup(is_stuck);
+            swap.is_stuck = swap.trade().is_err();
         }
     }
 }
@@ -86,7 +124,10 @@ pub(super) fn clear_staging(folder: &Path) {
     let children = std::fs::read_dir(folder).into_iter().flatten().flatten();
     for child in children.filter(|it| it.file_name().to_string_lossy().starts_with(STAGING)) {
         let is_ours = |it: io::Result<std::fs::DirEntry>| {
-            it.is_ok_and(|it| ["spot", "new", "old"].iter().any(|name| it.file_name() == *name))
+            let name = it.map(|it| it.file_name()).unwrap_or_default();
+            let name = name.to_string_lossy();
+            ["spot", "new", "old"].contains(&&*name)
+                || name.trim_end_matches(".old").parse::<usize>().is_ok()
         };
         if std::fs::read_dir(child.path()).is_ok_and(|mut inside| inside.all(is_ours)) {
             let _ = std::fs::remove_dir_all(child.path());
