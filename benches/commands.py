@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import catalogues
+from git_host import git_host
 from harness import Bench, milliseconds, report, report_fact
 from serving import skillreg
 
@@ -92,5 +93,15 @@ def from_git(bench: Bench) -> None:
     ours = bench.time(command, clean, may_refuse=True)
     taken = len(json.loads(bench.output("sources", "--json", "--registry", home))[0]["skills"])
     report(f"import {taken} from git", ours.wall, "skills add", peer and peer.wall)
-    pull = bench.time([bench.program, "pull", "--registry", home])
-    report("pull, no news", pull.wall, "git ls-remote", bench.time(["git", "ls-remote", url]).wall)
+
+    def pull(url: str, where: str) -> None:
+        clean()
+        first = [bench.program, "import", url, "--registry", home]
+        subprocess.run(first, env=bench.environment, check=False, capture_output=True)
+        ours = bench.time([bench.program, "pull", "--registry", home])
+        peer = bench.time(["git", "ls-remote", url])
+        report(f"pull, no news, {where}", ours.wall, "git ls-remote", peer.wall)
+
+    pull(url, "from a folder")
+    with git_host(bench.scratch, bench.environment) as host:
+        pull(f"{host}/upstream/.git", "over HTTP")
