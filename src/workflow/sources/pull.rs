@@ -26,9 +26,8 @@ pub struct Pulled {
 pub async fn pull(registry: SharedRegistry, known: Source, dry_run: bool) -> Result<Pulled> {
     registry.about().require_writable()?;
     let address = Address::of(&known.origin)?;
-    let tip = tip(&address).await?;
+    let (tip, touched) = tokio::try_join!(tip(&address), touched_since_pull(&*registry, &known))?;
     let is_same = known.origin.commit.as_ref() == Some(&tip.commit);
-    let touched = if is_same { touched_since_pull(&*registry, &known).await? } else { Vec::new() };
     let is_back =
         |it: &News| it.kind == News::DELETED && touched.iter().any(|id| id.bare() == it.name);
     let (pulled, is_worth_storing) = if is_same && !known.news.iter().any(is_back) {
