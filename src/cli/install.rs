@@ -13,7 +13,7 @@ use crate::present::{self, findings, installs, theme};
 use crate::registry::Feature;
 use crate::workflow::budget::{self, Load};
 use crate::workflow::install::{
-    self, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Locked,
+    self, Burden, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Locked,
     OutdatedSkill, Sources,
 };
 use crate::workflow::places::CodingAgent;
@@ -113,16 +113,10 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
     )?;
     let outcome =
         |wanted| ended.iter().any(|(_, end)| end.as_ref().is_ok_and(|it| it.outcome == wanted));
-    let cost = site.cost()?;
-    let has_grown = ended.iter().flat_map(|(_, end)| end).any(|it| it.outcome.adds_content());
-    let loads = if has_grown {
-        budget::loads(&site.root, std::env::home_dir().as_deref())
-    } else {
-        Vec::new()
-    };
+    let Burden { cost, overloads } = Burden::after(&ended, &site, std::env::home_dir().as_deref())?;
     out.say(|sheet| {
         ended.iter().for_each(|it| installs::remarks(sheet, it));
-        present::budget::warnings(sheet, &loads);
+        present::budget::warnings(sheet, &overloads);
         if is_private && ended.iter().any(|(_, end)| end.is_ok()) {
             sheet.push_hanging("note: ", installs::UNREACHABLE);
         }

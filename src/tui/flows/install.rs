@@ -14,9 +14,9 @@ use crate::tui::dialogs::Question;
 use crate::tui::events::Event;
 use crate::tui::jobs::Progress;
 use crate::tui::tasks::World;
-use crate::workflow::budget::{self, Load};
+use crate::workflow::budget::Load;
 use crate::workflow::install::{
-    self, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Installed,
+    self, Burden, InstallOp, InstallOutcome, InstallRequest, InstallResult, InstallRoot, Installed,
     OutdatedSkill, Sources,
 };
 
@@ -189,11 +189,8 @@ async fn run(
     let request = InstallRequest { site: site.clone(), op, force };
     let results = install::run(request, sources, Some(world.data.clone()), step).await?;
     blocking(move || {
-        let has_grown = results.iter().flat_map(|(_, it)| it).any(|it| it.outcome.adds_content());
-        let mut overloads =
-            if has_grown { budget::loads(&site.root, world.home.as_deref()) } else { Vec::new() };
-        overloads.retain(Load::is_over);
-        Ok(Report { overloads, results, cost: site.cost()?.1 })
+        let Burden { cost, overloads } = Burden::after(&results, &site, world.home.as_deref())?;
+        Ok(Report { overloads, results, cost: cost.1 })
     })
     .await
 }

@@ -1,6 +1,7 @@
 //! Installing skills for coding agents, and keeping them as `skillreg.lock` says.
 
 mod aside;
+mod burden;
 mod conflicts;
 mod fetch;
 mod following;
@@ -21,6 +22,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 pub use aside::Removal;
+pub use burden::Burden;
 pub use fetch::Sources;
 use futures_util::{StreamExt, stream};
 pub use installer::FORCE_HINT;
