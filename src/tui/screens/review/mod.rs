@@ -136,8 +136,8 @@ impl Component for ReviewScreen {
             self.browser.list.index.min(self.browser.rows().saturating_sub(1));
         self.browser.place(body, LIST_WIDTH, 1);
         let heads = [
-            Head::text(Column::Revision, "Revision", 20, 60),
-            Head::text(Column::From, "From", 8, 12),
+            Head::text(Column::Revision, "Revision", 24, 60),
+            Head::text(Column::From, "From", 6, 12),
             Head::figure(Column::Since, "Since", 5),
         ];
         self.table = Table::new(&heads, self.browser.list.width());

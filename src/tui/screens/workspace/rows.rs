@@ -24,11 +24,11 @@ pub enum Column {
 }
 
 const COLUMNS: [(Column, &str, usize, usize); 6] = [
-    (Column::Name, "Name", 16, 60),
+    (Column::Name, "Name", 28, 60),
     (Column::Status, "Status", 14, 40),
-    (Column::Findings, "Findings", 9, 11),
+    (Column::Findings, "Findings", 9, 13),
     (Column::Managed, "Managed", 10, 10),
-    (Column::Agents, "Loaded by", 14, 34),
+    (Column::Agents, "Loaded by", 11, 34),
     (Column::Used, "Used", 5, 5),
 ];
 
