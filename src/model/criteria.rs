@@ -90,7 +90,7 @@ impl Criteria {
                 is_fuzzy = !ranked.is_empty();
             }
             if sort.is_none() {
-                ranked.sort_unstable();
+                ranked.sort_by_key(|it| it.rank);
             }
             rows = ranked.into_iter().map(|it| it.at as usize).collect();
         }
@@ -120,11 +120,9 @@ impl Criteria {
     }
 }
 
-/// In the order of the fields, so that the best sorts first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    distance: u16,
-    length: u16,
+struct Ranked {
+    /// The distance, and below it the name's length. So few values sort quickly.
+    rank: u32,
     at: u32,
 }
 
@@ -132,11 +130,11 @@ fn ranked(
     skills: &[Summary],
     rows: &[usize],
     mut distance: impl FnMut(&Summary) -> Option<u16>,
-) -> Vec<Rank> {
+) -> Vec<Ranked> {
     let rank = |at: &usize| {
         let skill = &skills[*at];
-        let distance = distance(skill)?;
-        Some(Rank { distance, length: skill.short_id().len() as u16, at: *at as u32 })
+        let distance = u32::from(distance(skill)?);
+        Some(Ranked { rank: distance << 16 | skill.short_id().len() as u32, at: *at as u32 })
     };
     rows.iter().filter_map(rank).collect()
 }
@@ -150,7 +148,13 @@ fn find(skill: &Summary, word: &str) -> Option<usize> {
     }
     let name = skill.short_id();
     let is_full_id = word.len() > id.len() - name.len() && id.starts_with(word);
-    if is_full_id { Some(0) } else { name.find(word) }
+    if is_full_id {
+        return Some(0);
+    }
+    // In so short a text, this is quicker than setting up `str::find`.
+    let first = *word.as_bytes().first()?;
+    memchr::memchr_iter(first, name.as_bytes())
+        .find(|at| name.as_bytes()[*at..].starts_with(word.as_bytes()))
 }
 
 struct Fuzzy {
