@@ -5,6 +5,7 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 
 use super::filter::MAX_LENGTH;
+use super::names::{Name, Names};
 use super::{
     Comparison, Error, Facet, Filter, Label, Result, SetName, Sort, State, Summary, TimeField,
 };
@@ -74,19 +75,25 @@ impl Criteria {
     }
 
     /// Applies the words to `rows`, which are the places of the skills that pass the filter.
-    /// Without `sort`, the best match comes first.
-    pub fn pick(&self, skills: &[Summary], mut rows: Vec<usize>, sort: Option<Sort>) -> Picked {
+    /// Without `sort`, the best match comes first. `names` are read only if there are words.
+    pub fn pick(
+        &self,
+        skills: &[Summary],
+        names: &Names,
+        mut rows: Vec<usize>,
+        sort: Option<Sort>,
+    ) -> Picked {
         if !self.unwanted_words.is_empty() {
             rows.retain(|at| {
-                !self.unwanted_words.iter().any(|it| find(&skills[*at], it).is_some())
+                !self.unwanted_words.iter().any(|it| find(names.get(*at), it).is_some())
             });
         }
         let mut is_fuzzy = false;
         if !self.words.is_empty() {
-            let mut ranked = ranked(skills, &rows, |skill| self.distance_as_typed(skill));
+            let mut ranked = ranked(names, &rows, |name| self.distance_as_typed(name));
             if ranked.is_empty() {
                 let mut fuzzy = Fuzzy::new(&self.words);
-                ranked = self::ranked(skills, &rows, |skill| fuzzy.distance(skill.short_id()));
+                ranked = self::ranked(names, &rows, |name| fuzzy.distance(name.short));
                 is_fuzzy = !ranked.is_empty();
             }
             if sort.is_none() {
@@ -101,10 +108,10 @@ impl Criteria {
     }
 
     /// A word counts for most at the start of the name, and then at the start of a word in it.
-    fn distance_as_typed(&self, skill: &Summary) -> Option<u16> {
-        let distance = |word: &String| match find(skill, word)? {
+    fn distance_as_typed(&self, name: Name) -> Option<u16> {
+        let distance = |word: &String| match find(name, word)? {
             0 => Some(0),
-            at if skill.short_id().as_bytes()[at - 1] == b'-' => Some(1),
+            at if name.short.as_bytes()[at - 1] == b'-' => Some(1),
             _ => Some(2),
         };
         self.words.iter().map(distance).sum()
@@ -127,34 +134,26 @@ struct Ranked {
 }
 
 fn ranked(
-    skills: &[Summary],
+    names: &Names,
     rows: &[usize],
-    mut distance: impl FnMut(&Summary) -> Option<u16>,
+    mut distance: impl FnMut(Name) -> Option<u16>,
 ) -> Vec<Ranked> {
     let rank = |at: &usize| {
-        let skill = &skills[*at];
-        let distance = u32::from(distance(skill)?);
-        Some(Ranked { rank: distance << 16 | skill.short_id().len() as u32, at: *at as u32 })
+        let name = names.get(*at);
+        let distance = u32::from(distance(name)?);
+        Some(Ranked { rank: distance << 16 | name.short.len() as u32, at: *at as u32 })
     };
     rows.iter().filter_map(rank).collect()
 }
 
 /// Where a skill's name has `word`. A full ID finds its skill too.
-fn find(skill: &Summary, word: &str) -> Option<usize> {
-    let id = skill.id.as_str();
+fn find(Name { id, short: name }: Name, word: &str) -> Option<usize> {
     // This is much the quicker test, and most skills fail it.
     if !id.contains(word) {
         return None;
     }
-    let name = skill.short_id();
     let is_full_id = word.len() > id.len() - name.len() && id.starts_with(word);
-    if is_full_id {
-        return Some(0);
-    }
-    // In so short a text, this is quicker than setting up `str::find`.
-    let first = *word.as_bytes().first()?;
-    memchr::memchr_iter(first, name.as_bytes())
-        .find(|at| name.as_bytes()[*at..].starts_with(word.as_bytes()))
+    if is_full_id { Some(0) } else { name.find(word) }
 }
 
 struct Fuzzy {

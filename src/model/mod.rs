@@ -15,6 +15,7 @@ pub mod intake;
 mod labels;
 mod ledger;
 pub mod lifecycle;
+mod names;
 mod operation;
 pub mod origin;
 mod reference;
@@ -45,6 +46,7 @@ pub use ids::{
 pub use labels::{Label, LabelKey, Labels};
 pub use ledger::{Decider, Ledger, MAX_REASON, Power};
 pub use lifecycle::{Action, Edit, Recipient};
+pub use names::Names;
 pub use operation::{ChangeKind, Operation, Outcome, Verb};
 pub use origin::Origin;
 pub use reference::SkillRef;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Column, Criteria, Result, Skill, SkillId, Sort, Summary};
+use crate::model::{Column, Criteria, Names, Result, Skill, SkillId, Sort, Summary};
 use crate::registry::{Registry, every_page};
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub async fn list(
     }
     let all = every_page(None, fetch).await?;
     let summaries: Vec<Summary> = all.iter().map(|it| listing.summary(it)).collect();
-    let picked = criteria.pick(&summaries, (0..all.len()).collect(), sort);
+    let picked = criteria.pick(&summaries, &Names::of(&summaries), (0..all.len()).collect(), sort);
     let rows = picked.rows.into_iter().take(limit.unwrap_or(usize::MAX));
     Ok(Listing {
         skills: rows.map(|at| all[at].clone()).collect(),

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use crate::model::{Column, Criteria, Filter, PublisherId, SkillId, Sort, Summary};
+use crate::model::{Column, Criteria, Filter, Names, PublisherId, SkillId, Sort, Summary};
 use crate::tui::catalogue::Catalogue;
 use crate::tui::widgets::{List, Marks, Motion};
 
@@ -20,6 +20,9 @@ pub struct Skills {
     sort: Option<Sort>,
     /// The version of the catalogue that `rows` hold for. Absent once the choice has changed.
     version: Option<u64>,
+    names: Names,
+    /// The version that `names` hold for. They are gathered only when there are words to find.
+    names_version: Option<u64>,
     /// It stays selected when the rows change. Without one, the first row is.
     selected: Option<SkillId>,
     /// It is to be selected, whatever hides it.
@@ -158,7 +161,10 @@ impl Skills {
             Filter::All(of_publisher.into_iter().chain([self.criteria.filter.clone()]).collect());
         let skills = catalogue.skills();
         let passing = (0..skills.len()).filter(|at| filter.matches_summary(&skills[*at]));
-        let picked = self.criteria.pick(skills, passing.collect(), self.sort);
+        if self.criteria.has_words() && self.names_version != self.version {
+            (self.names, self.names_version) = (Names::of(skills), self.version);
+        }
+        let picked = self.criteria.pick(skills, &self.names, passing.collect(), self.sort);
         // A range is of rows, so it cannot go on once they have moved.
         if picked.rows != self.rows {
             self.marks.end_range();
