@@ -145,8 +145,8 @@ fn what_could_not_come_back_whole_stays_as_it_is() {
     // A project must not lead it to the user's own skills.
     sandbox.skill("../home/.codex/skills/personal", "One.");
     link(&sandbox, ".codex", "../home/.codex");
-    sandbox.skill("shared/tracked", "One.");
-    link(&sandbox, ".cursor/skills", "../shared");
+    sandbox.skill("common/tracked", "One.");
+    link(&sandbox, ".cursor/skills", "../common");
     sandbox.skill(".claude/skills/keyed", "One.");
     sandbox.write(".claude/skills/keyed/credentials.json", "{}");
     sandbox.skill(".claude/skills/configured", "One.");
