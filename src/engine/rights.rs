@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use super::cache::CacheView;
 use crate::model::{
-    Code, DefaultFindings, Digest, Error, Facet, Filter, Finding, Operation, Outcome, Project,
-    Recipient, Release, Result, Revision, Role, Secret, Skill, Token, lifecycle,
+    Code, DefaultFindings, Digest, Error, Facet, Filter, Finding, FrontMatter, Operation, Outcome,
+    Project, Recipient, Release, Result, Revision, Role, Secret, Skill, Token, lifecycle,
 };
 
 /// What a caller has shown.
@@ -88,10 +88,16 @@ pub(super) struct Rights<'a> {
 /// Leaves what a list says of a revision, and takes out what it quotes of the files.
 fn hide_content(revision: &mut Revision) {
     revision.findings.iter_mut().for_each(Finding::drop_excerpt);
-    if matches!(revision.release, Release::Waiting | Release::Rejected) {
-        let front = &mut revision.front_matter;
-        (front.description, front.license, front.compatibility, front.metadata) =
-            Default::default();
+    if revision.is_unreleased() {
+        revision.front_matter.conceal();
+    }
+}
+
+/// The same for a skill, which quotes its default revision.
+fn hide_proposal(skill: &mut Skill) {
+    skill.front_matter.iter_mut().for_each(FrontMatter::conceal);
+    if !skill.description.custom {
+        skill.description.text.clear();
     }
 }
 
@@ -200,16 +206,34 @@ impl<'a> Rights<'a> {
             || lifecycle::serve(skill, Some(revision), Recipient::Anyone).is_ok()
     }
 
+    /// A new skill's description is part of a revision that may still wait.
+    fn reads_text_of(&self, skill: &Skill) -> bool {
+        skill.proposed_by.is_none()
+            || self.holds(Role::User, Some(skill))
+            || (self.holds(Role::Proposer, Some(skill)) && self.principal() == skill.proposed_by)
+    }
+
+    /// `filter`, for a question about skills' text. An answer would give away what still waits.
+    pub fn among_readable(&self, filter: Filter) -> Filter {
+        match self.holds(Role::User, None) {
+            true => filter,
+            false => Filter::All(vec![filter, Filter::Not(Box::new(Filter::Has(Facet::Proposed)))]),
+        }
+    }
+
     /// A skill that they see, without its past and its scan unless they hold a role on it.
     pub fn shown(&self, skill: Arc<Skill>) -> Arc<Skill> {
-        if self.holds(Role::Viewer, Some(&skill)) {
+        if self.holds(Role::Viewer, Some(&skill)) && self.reads_text_of(&skill) {
             skill
         } else {
             Arc::new(self.shown_in_list(Arc::unwrap_or_clone(skill)))
         }
     }
 
-    pub fn shown_in_list(&self, skill: Skill) -> Skill {
+    pub fn shown_in_list(&self, mut skill: Skill) -> Skill {
+        if !self.reads_text_of(&skill) {
+            hide_proposal(&mut skill);
+        }
         match self.holds(Role::Viewer, Some(&skill)) {
             true => skill,
             false => Skill {
@@ -244,7 +268,12 @@ impl<'a> Rights<'a> {
             self.holds(Role::User, None) || self.principal().as_ref() == Some(&operation.actor);
         match &mut operation.result {
             _ if may_read => {}
-            Some(Ok(Outcome { revision: Some(revision), .. })) => hide_content(revision),
+            Some(Ok(Outcome { skill, revision, .. })) => {
+                revision.iter_mut().for_each(hide_content);
+                if skill.proposed_by.is_some() {
+                    hide_proposal(skill);
+                }
+            }
             Some(Err(error)) => error.findings.iter_mut().for_each(Finding::drop_excerpt),
             _ => {}
         }

@@ -167,12 +167,16 @@ impl Admitted<'_> {
 
     /// `filter`, narrowed to what the caller may get. One who may get nothing here is refused.
     pub async fn narrow(&self, filter: &Filter) -> Result<Filter> {
-        let Some(sight) = self.rights.sight() else { return Ok(filter.clone()) };
+        let filter = match filter.asks_about_front_matter() {
+            true => self.rights.among_readable(filter.clone()),
+            false => filter.clone(),
+        };
+        let Some(sight) = self.rights.sight() else { return Ok(filter) };
         let is_a_stranger = !self.rights.reads_served && self.best_grant().await?.is_none();
         if is_a_stranger || filter.asks_about_people() {
             return Err(self.rights.refusal(Role::Viewer));
         }
-        Ok(Filter::All(vec![sight, filter.clone()]))
+        Ok(Filter::All(vec![sight, filter]))
     }
 
     pub async fn best_grant(&self) -> Result<Option<Role>> {
@@ -341,7 +345,7 @@ impl Registry for Session {
 
     async fn search(&self, query: &Query, paging: &Paging) -> Result<Found> {
         let call = self.call().await?;
-        let filter = call.narrow(&query.condition()).await?;
+        let filter = call.rights.among_readable(call.narrow(&query.condition()).await?);
         if query.text.trim().is_empty() {
             let page = self.skills(&query.condition(), paging).await?;
             return Ok(Found::new(page, Ranking::Keywords));

@@ -101,6 +101,8 @@ pub enum Facet {
     Findings(usize),
     /// The skill's policy names this principal. Only the engine asks this.
     Grant(String),
+    /// Its text is that of a revision that nobody has released. Only the engine asks this.
+    Proposed,
 }
 
 impl Filter {
@@ -132,6 +134,10 @@ impl Filter {
 
     pub fn asks_about_state(&self) -> bool {
         self.has_part(|part| matches!(part, Self::State(_) | Self::Has(Facet::Draft)))
+    }
+
+    pub fn asks_about_front_matter(&self) -> bool {
+        self.has_part(|part| matches!(part, Self::Has(Facet::Metadata(..))))
     }
 
     pub fn asks_about_counts(&self) -> bool {
@@ -189,6 +195,7 @@ impl Filter {
                 .and_then(|it| it.front_matter.as_ref())
                 .is_some_and(|it| it.metadata.get(key) == Some(value)),
             Self::Has(Facet::Draft) => whole.is_some_and(|it| it.draft),
+            Self::Has(Facet::Proposed) => whole.is_some_and(|it| it.proposed_by.is_some()),
             Self::Has(Facet::Findings(count)) => {
                 whole.is_some_and(|it| it.default_findings.count >= *count)
             }
@@ -243,6 +250,7 @@ impl std::fmt::Display for Filter {
             Self::HasWarnings => "hasWarnings=true".to_owned(),
             Self::HasWaiting => "hasWaiting=true".to_owned(),
             Self::Has(Facet::Draft) => "state=DRAFT".to_owned(),
+            Self::Has(Facet::Proposed) => "isProposed=true".to_owned(),
             Self::Has(Facet::Findings(count)) => format!("defaultRevisionFindingCount>={count}"),
             Self::Publisher(id) => format!("publisher={}", quoted(id.as_str())),
             Self::Has(Facet::Label(key, None)) => format!("labels:{}", quoted(key.as_str())),

@@ -309,6 +309,14 @@ impl Ledger {
         revision.objection = None;
         revision.released_until = None;
         revision.rolled_back.take_if(|_| release == Release::Waiting);
+        if self.is_default(&self.revisions[at].id) {
+            self.note_proposer(at);
+        }
+    }
+
+    fn note_proposer(&mut self, default: usize) {
+        let revision = &self.revisions[default];
+        self.skill.proposed_by = revision.is_unreleased().then(|| revision.author.clone());
     }
 
     fn make_default(&mut self, id: &RevisionId) -> Result<()> {
@@ -399,6 +407,7 @@ impl Ledger {
         let at = self.position(id)?;
         self.revisions[at].rolled_back = None;
         self.take_on(Some(at));
+        self.note_proposer(at);
         Ok(())
     }
 

@@ -188,6 +188,7 @@ impl Skill {
             earlier_defaults: Vec::new(),
             disabled: None,
             lost_default: None,
+            proposed_by: None,
             waiting: 0,
             source: String::new(),
             grants: Grants::default(),

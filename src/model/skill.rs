@@ -72,6 +72,13 @@ pub struct FrontMatter {
     pub metadata: BTreeMap<String, String>,
 }
 
+impl FrontMatter {
+    /// Leaves only the name.
+    pub fn conceal(&mut self) {
+        (self.description, self.license, self.compatibility, self.metadata) = Default::default();
+    }
+}
+
 /// Text that follows the default revision's front matter until someone sets it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Caption {
@@ -157,6 +164,9 @@ pub struct Skill {
     /// Only the engine has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lost_default: Option<LostDefault>,
+    /// Who uploaded the revision that its text follows, while nobody has released that. Only the engine has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposed_by: Option<String>,
     /// How many of its revisions wait for review.
     #[serde(default)]
     pub waiting: u32,
@@ -313,6 +323,11 @@ impl Revision {
     /// The finding that keeps it from being served, where the policy is to block.
     pub fn blocking_finding(&self) -> Option<&Finding> {
         self.findings.iter().find(|finding| finding.is_error() && !self.findings_allowed)
+    }
+
+    /// Nobody has chosen to show it to the skill's readers.
+    pub fn is_unreleased(&self) -> bool {
+        matches!(self.release, Release::Waiting | Release::Rejected)
     }
 
     pub fn has_content_of(&self, other: &Self) -> bool {

@@ -5,14 +5,16 @@ use skillreg::model::Release::{Rejected, Released, Waiting, Withdrawn};
 use skillreg::model::Role::{Proposer, User, Viewer};
 use skillreg::model::State::{Active, Deprecated, Disabled};
 use skillreg::model::{ChangeKind, Code, Edit, Member, Ruling};
-use skillreg::registry::{Change, Governance, NewToken, Paging, Purpose, Service, Upload};
+use skillreg::registry::{Change, Governance, NewToken, Paging, Purpose, Query, Service, Upload};
 
+use crate::support::archives::zip;
 use crate::support::assert_has;
 use crate::support::registries::{Client, Fixture, Kind, id, now, upload_of};
 use crate::support::served::about;
 
 crate::on_every_registry![
     a_waiting_revision_is_for_its_uploader_and_the_writers,
+    the_text_of_a_new_skill_is_unread_until_it_is_released,
     each_way_to_serve_a_revision_releases_it,
     a_rerun_serves_nothing_that_was_taken_back,
     replaced_content_comes_back_but_undoes_no_disable,
@@ -75,6 +77,44 @@ async fn a_waiting_revision_is_for_its_uploader_and_the_writers(fixture: Fixture
         writer.story("notes").await[1..],
         ["added rev-2 for review", "rejected rev-2, reason It is so."]
     );
+}
+
+async fn the_text_of_a_new_skill_is_unread_until_it_is_released(fixture: Fixture) {
+    let (writer, pat) = (fixture.client().await, fixture.holder("pat", Proposer).await);
+    let (other, viewer) =
+        (fixture.holder("other", Proposer).await, fixture.holder("viewer", Viewer).await);
+    let text =
+        "---\nname: notes\ndescription: On the merger.\nmetadata:\n  deal: merger\n---\nMerger.";
+    pat.send("notes", Upload { archive: zip([("SKILL.md", text)]), ..Upload::default() })
+        .await
+        .unwrap();
+    let reads = async |caller: &Client| {
+        let all = Paging::first(100);
+        let listed = caller.skills(&Default::default(), &all).await.unwrap().items;
+        let operations = caller.operations(&all).await.unwrap().items;
+        let history = caller.history(None, &all).await.unwrap().items;
+        format!("{:?}", (caller.get("notes").await, listed, operations, history)).contains("merger")
+    };
+    let finds = async |caller: &Client| {
+        let mut found = Vec::new();
+        for keyword in [false, true] {
+            let filter = "state=DISABLED".parse().unwrap();
+            let query = Query { text: "merger".into(), keyword, filter };
+            found.push(caller.search(&query, &Paging::first(9)).await.unwrap().page.items.len());
+        }
+        found.push(caller.ids("frontmatter.metadata.deal=merger").await.len());
+        found
+    };
+    for (caller, is_insider) in [(&writer, true), (&pat, true), (&other, false), (&viewer, false)] {
+        assert_eq!(reads(caller).await, is_insider);
+    }
+    assert_eq!([finds(&writer).await, finds(&viewer).await], [[1; 3], [0; 3]]);
+
+    for (release, is_read) in [(Rejected, false), (Released, true), (Waiting, false)] {
+        writer.rule("notes", "rev-1", release).await.unwrap();
+        assert_eq!(viewer.get("notes").await.description.text.is_empty(), !is_read, "{release}");
+        assert_eq!(finds(&viewer).await, [usize::from(is_read); 3], "{release}");
+    }
 }
 
 async fn each_way_to_serve_a_revision_releases_it(fixture: Fixture) {

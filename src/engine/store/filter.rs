@@ -18,7 +18,8 @@ pub fn facets(skill: &Skill) -> BTreeMap<String, String> {
         Some((format!("grant:{}", member.principal()?), role.to_string()))
     });
     let findings = (1..=skill.default_findings.count).map(|count| format!("findings:{count}"));
-    let flags = findings.chain(skill.draft.then(|| "draft".into()));
+    let proposed = skill.proposed_by.iter().map(|_| "proposed".into());
+    let flags = findings.chain(skill.draft.then(|| "draft".into())).chain(proposed);
     let all = labels.chain(metadata).chain(grants).chain(flags.map(|name| (name, String::new())));
     all.filter(|(name, value)| {
         name.len() <= MAX_FACET_NAME && !name.contains('\0') && !value.contains('\0')
@@ -34,6 +35,7 @@ pub fn facet_asked(facet: &Facet) -> (String, Option<&str>) {
         Facet::Grant(principal) => (format!("grant:{principal}"), None),
         Facet::Findings(count) => (format!("findings:{count}"), None),
         Facet::Draft => ("draft".to_owned(), None),
+        Facet::Proposed => ("proposed".to_owned(), None),
     }
 }
 
