@@ -105,10 +105,11 @@ impl Validator {
     }
 
     /// Absent unless `path` is a skill's folder in a work tree, or the SKILL.md of one.
-    pub fn origin_of(&self, path: &Path) -> Option<model::Origin> {
+    pub fn origin_of(&self, path: &Path, report: &Report) -> Option<model::Origin> {
         let is_its_file = path.file_name().and_then(|name| name.to_str()).is_some_and(is_skill_md);
         let real = self.git.real(if is_its_file { folder_of(path) } else { path }).ok()?;
-        let origin = self.git.folder(&real, None).ok()?.origin()?;
+        let files = report.files.iter().map(|file| file.path.as_str());
+        let origin = self.git.folder(&real, None).ok()?.origin(files)?;
         (real.is_dir() && origin.check().is_ok()).then_some(origin)
     }
 

@@ -95,6 +95,41 @@ fn a_stand_in_is_an_error_that_names_the_cure() {
     assert_has(sandbox.run("validate notes"), "sparse checkout leaves it out");
 }
 
+#[test]
+#[ignore = "needs git"]
+fn an_origin_names_a_commit_only_if_that_has_the_content() {
+    let sandbox = repository();
+    let commit = || {
+        sandbox.git("add --all");
+        sandbox.git("commit --quiet --message one");
+        sandbox.git("rev-parse HEAD").trim().to_owned()
+    };
+    let published = || {
+        sandbox.ok("publish notes");
+        let origin = sandbox.json("revisions notes")[0]["origin"].clone();
+        assert_eq!(origin["path"], "notes");
+        origin["commit"].as_str().map(str::to_owned)
+    };
+    sandbox.write("notes/old.md", "Old.");
+    sandbox.skill("notes-too", "Body.");
+    let head = commit();
+    sandbox.skill("notes-too", "Edited.");
+    sandbox.write("notes/.DS_Store", "");
+    assert_eq!(published(), Some(head));
+
+    let edits: [&dyn Fn(); 4] = [
+        &|| _ = sandbox.skill("notes", "Edited."),
+        &|| _ = sandbox.write("notes/untracked.md", "New."),
+        &|| std::fs::remove_file(sandbox.path("notes/old.md")).unwrap(),
+        &|| _ = (sandbox.write("notes/staged.md", "New."), sandbox.git("add notes")),
+    ];
+    for edit in edits {
+        edit();
+        assert_eq!(published(), None);
+        commit();
+    }
+}
+
 #[cfg(unix)]
 #[test]
 #[ignore = "needs git"]
@@ -102,11 +137,18 @@ fn nothing_that_a_repository_configures_is_run() {
     let sandbox = repository();
     sandbox.write(".gitignore", "*.log\n");
     sandbox.write("notes/a.log", "");
+    sandbox.write(".gitattributes", "*.md filter=a=b\n*.log filter=other\n");
     sandbox.git("add --force .");
-    for key in ["core.fsmonitor", "core.pager", "pager.config", "pager.ls-files"] {
+    sandbox.git("commit --quiet --message one");
+    sandbox.skill("notes", "Bodi.");
+    sandbox.write("notes/a.log", "");
+    let programs =
+        ["core.fsmonitor", "core.pager", "pager.config", "pager.ls-files", "pager.status"];
+    for key in programs.into_iter().chain(["filter.a=b.clean", "filter.other.process"]) {
         sandbox.git(&format!("config {key} 'touch {}; cat'", sandbox.path("ran").display()));
     }
     assert_eq!(packed(&sandbox, "notes"), ["SKILL.md", "a.log"]);
+    sandbox.ok("publish notes");
     assert!(!sandbox.path("ran").exists());
 }
 

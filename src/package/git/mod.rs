@@ -241,10 +241,13 @@ impl Folder {
         self.tracked_below("").filter(|(_, it)| *it == Tracked::Skipped).map(|it| it.0).collect()
     }
 
-    /// No commit has a folder that is not tracked.
-    pub fn origin(&self) -> Option<Origin> {
-        let top = self.tree.as_ref()?.origin().clone();
-        let commit = top.commit.filter(|_| self.tracked_below("").next().is_some());
+    /// It names the commit only if that has these `files`, as they are.
+    pub fn origin<'a>(&self, mut files: impl Iterator<Item = &'a str>) -> Option<Origin> {
+        let tree = self.tree.as_ref()?;
+        let top = tree.origin().clone();
+        let is_committed =
+            files.all(|it| self.tracked(it).is_some()) && tree.is_committed(&self.path);
+        let commit = top.commit.filter(|_| is_committed);
         Some(Origin { commit, path: self.path.trim_end_matches('/').to_owned(), ..top })
     }
 

@@ -1,6 +1,6 @@
 //! Asks git for a repository's settings and its index. Nothing that the repository configures is run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -30,6 +30,8 @@ pub(super) struct Settings {
     pub trusts_modes: bool,
     /// The URL of the remote `origin`, or else of the first.
     remote: Option<String>,
+    /// The names of the settings that give a filter's program.
+    filters: Vec<String>,
 }
 
 pub(super) struct WorkTree {
@@ -42,6 +44,18 @@ pub(super) struct WorkTree {
     /// Most skills raise no question that it answers, so it is read late.
     index: OnceLock<Option<BTreeMap<String, Tracked>>>,
     origin: OnceLock<Origin>,
+    /// The tracked paths that are not as the commit has them.
+    edited: OnceLock<Option<BTreeSet<String>>>,
+}
+
+/// Absent if there is no git.
+fn answer_of(git: &mut Command) -> Option<io::Result<String>> {
+    let output = git.output().ok()?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Some(match output.status.success() {
+        true => Ok(text(&output.stdout)),
+        false => Err(io::Error::other(format!("git says: {}", text(&output.stderr).trim()))),
+    })
 }
 
 impl WorkTree {
@@ -57,6 +71,7 @@ impl WorkTree {
             settings: OnceLock::new(),
             index: OnceLock::new(),
             origin: OnceLock::new(),
+            edited: OnceLock::new(),
         }
     }
 
@@ -64,8 +79,7 @@ impl WorkTree {
         self.common_dir != self.git_dir
     }
 
-    /// Absent if there is no git.
-    fn ask(&self, arguments: &[&str]) -> Option<io::Result<String>> {
+    fn git(&self) -> Command {
         let mut git = Command::new("git");
         git.arg("-C").arg(&self.root).arg("--git-dir").arg(&self.git_dir).arg("--work-tree=.");
         // Reading an index can start a file monitor, a hook or, in a partial clone, a fetch.
@@ -73,12 +87,11 @@ impl WorkTree {
         git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
         // Inside a hook, these describe the repository that runs it.
         git.env_remove("GIT_INDEX_FILE").env_remove("GIT_COMMON_DIR");
-        let output = git.args(arguments).output().ok()?;
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Some(match output.status.success() {
-            true => Ok(text(&output.stdout)),
-            false => Err(io::Error::other(format!("git says: {}", text(&output.stderr).trim()))),
-        })
+        git
+    }
+
+    fn ask(&self, arguments: &[&str]) -> Option<io::Result<String>> {
+        answer_of(self.git().args(arguments))
     }
 
     pub fn settings(&self) -> io::Result<&Settings> {
@@ -105,7 +118,9 @@ impl WorkTree {
         let any_remote = all
             .split('\0')
             .find_map(|it| Some(it.strip_prefix("remote.")?.split_once(".url\n")?.1));
+        let keys = all.split('\0').filter_map(|it| it.lines().next());
         Ok(Settings {
+            filters: keys.filter(|key| key.starts_with("filter.")).map(Into::into).collect(),
             remote: value("remote.origin.url\n").or(any_remote).map(without_password),
             excludes,
             folds_case: value("core.ignorecase\n") == Some("true"),
@@ -135,6 +150,29 @@ impl WorkTree {
                 commit: head.lines().next().map(Into::into),
                 ..Origin::default()
             }
+        })
+    }
+
+    fn read_edited(&self) -> Option<BTreeSet<String>> {
+        let mut git = self.git();
+        // To compare a file, git would run its filter. A setting's name may hold `=`, which `-c` cannot take.
+        let filters = &self.settings().ok()?.filters;
+        git.env("GIT_CONFIG_COUNT", filters.len().to_string()).env_remove("GIT_CONFIG_PARAMETERS");
+        for (number, key) in filters.iter().enumerate() {
+            git.env(format!("GIT_CONFIG_KEY_{number}"), key);
+            git.env(format!("GIT_CONFIG_VALUE_{number}"), "");
+        }
+        git.args(["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames"]);
+        git.args(["--untracked-files=no", "--ignore-submodules=dirty"]);
+        let lines = answer_of(&mut git)?.ok()?;
+        Some(lines.split('\0').filter_map(|line| Some(self.key(line.get(3..)?))).collect())
+    }
+
+    /// Whether every tracked path that starts with `prefix` is known to be as the commit has it.
+    pub fn is_committed(&self, prefix: &str) -> bool {
+        let prefix = self.key(prefix);
+        self.edited.get_or_init(|| self.read_edited()).as_ref().is_some_and(|edited| {
+            edited.range(prefix.clone()..).next().is_none_or(|path| !path.starts_with(&prefix))
         })
     }
 

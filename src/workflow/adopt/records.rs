@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::files;
-use crate::model::origin::{is_commit, without_password};
+use crate::model::origin::without_password;
 use crate::model::{FrontMatter, Origin};
 use crate::workflow::install::InstallRoot;
 
@@ -29,13 +29,13 @@ struct ApmEntry {
     host: Option<String>,
     port: Option<u16>,
     resolved_ref: Option<String>,
-    resolved_commit: Option<String>,
     virtual_path: Option<String>,
     /// Set if it is not from git.
     source: Option<String>,
     deployed_files: Vec<PathBuf>,
 }
 
+/// They name no commit, since the folder may have been edited since it was installed.
 /// By the name of each skill's folder. A record that cannot be read is as good as none.
 pub struct Records(HashMap<String, Origin>);
 
@@ -110,7 +110,6 @@ fn of_apm(file: &Path) -> Option<Vec<(String, Origin)>> {
         let url = url_on(&host, &entry.repo_url);
         let found = origin(&url, entry.resolved_ref.as_deref(), entry.virtual_path.as_deref());
         let Some(found) = found else { continue };
-        let found = Origin { commit: entry.resolved_commit.filter(|it| is_commit(it)), ..found };
         for file in &entry.deployed_files {
             let name = file.iter().skip_while(|it| *it != "skills").nth(1);
             all.extend(name.map(|it| (it.to_string_lossy().into_owned(), found.clone())));

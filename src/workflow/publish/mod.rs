@@ -105,7 +105,7 @@ impl Publisher {
                     Item::new(path.clone(), this.validator.path(&path), claim, &this.options);
                 match &this.options.snapshot {
                     Some(snapshot) => item.within(snapshot),
-                    None => Item { origin: this.validator.origin_of(&path), ..item },
+                    None => Item { origin: this.validator.origin_of(&path, &item.report), ..item },
                 }
             })
         };
