@@ -75,10 +75,11 @@ impl Footprint {
         entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
         let (mut exact, mut loose): (_, Vec<FileHash>) = (Vec::new(), Vec::new());
         for entry in &entries {
-            let mut without_returns = WithoutReturns(Sha256::new());
-            let limit = limits::Limits::STANDARD.unpacked + 1;
-            exact.push(source.hash(entry, limit, &mut without_returns)?.0);
-            loose.push(without_returns.0.finalize().into());
+            let mut hashers = Hashers::default();
+            source.copy(entry, limits::Limits::STANDARD.unpacked + 1, &mut hashers)?;
+            let hash: FileHash = hashers.exact.finalize().into();
+            exact.push(hash);
+            loose.push(hashers.without_returns.map_or(hash, |it| it.finalize().into()));
         }
         let content = validate::content_digest(&entries, &exact);
         entries.iter_mut().for_each(|entry| entry.info.executable = false);
@@ -97,15 +98,26 @@ impl Footprint {
     }
 }
 
-struct WithoutReturns(Sha256);
+/// The two hashes of a file are one until its first carriage return, and most files have none.
+#[derive(Default)]
+struct Hashers {
+    exact: Sha256,
+    without_returns: Option<Sha256>,
+}
 
-impl Write for WithoutReturns {
+impl Write for Hashers {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\r', bytes).chain([bytes.len()]) {
-            self.0.update(&bytes[start..end]);
-            start = end + 1;
+        if self.without_returns.is_none() && memchr::memchr(b'\r', bytes).is_some() {
+            self.without_returns = Some(self.exact.clone());
         }
+        if let Some(hasher) = &mut self.without_returns {
+            let mut start = 0;
+            for end in memchr::memchr_iter(b'\r', bytes).chain([bytes.len()]) {
+                hasher.update(&bytes[start..end]);
+                start = end + 1;
+            }
+        }
+        self.exact.update(bytes);
         Ok(bytes.len())
     }
 

@@ -74,16 +74,19 @@ impl Source {
         also: impl io::Write,
     ) -> io::Result<(FileHash, u64)> {
         let mut hasher = Hasher(sha2::Sha256::default(), also);
+        let length = self.copy(entry, limit, &mut hasher)?;
+        Ok((sha2::Digest::finalize(hasher.0).into(), length))
+    }
+
+    /// Writes the first `limit` bytes of an entry, and says how many there were.
+    pub fn copy(&mut self, entry: &Entry, limit: u64, to: &mut impl io::Write) -> io::Result<u64> {
         if let Origin::Memory(bytes) = &entry.origin {
             let bytes = &bytes[..bytes.len().min(limit.try_into().unwrap_or(usize::MAX))];
-            io::Write::write_all(&mut hasher, bytes)?;
-            return Ok((sha2::Digest::finalize(hasher.0).into(), bytes.len() as u64));
+            return to.write_all(bytes).map(|()| bytes.len() as u64);
         }
         // Most files are then read in one call.
         let room = entry.info.size.clamp(8 << 10, 256 << 10) as usize;
-        let mut reader = io::BufReader::with_capacity(room, self.open(entry)?.take(limit));
-        let length = io::copy(&mut reader, &mut hasher)?;
-        Ok((sha2::Digest::finalize(hasher.0).into(), length))
+        io::copy(&mut io::BufReader::with_capacity(room, self.open(entry)?.take(limit)), to)
     }
 }
 
