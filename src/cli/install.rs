@@ -138,7 +138,7 @@ pub async fn install(command: InstallCommand, connection: Connection, out: &Outp
 fn print_budget(out: &Output) -> Done {
     let home = std::env::home_dir();
     let (loads, uses) = (
-        budget::loads(&site(false)?.root, home.as_deref()),
+        budget::loads(&site(false)?.root, home.as_deref(), Default::default()),
         home.as_deref().and_then(budget::uses),
     );
     let skill = |(name, characters): &(String, usize)| {
@@ -194,7 +194,7 @@ async fn outdated(site: &InstallRoot, check: bool, connection: Connection, out: 
             ]
         })?;
     }
-    let cost = site.cost()?;
+    let cost = site.cost(&Default::default())?;
     out.say(|sheet| sheet.push(Span::styled(installs::cost(site, cost), theme::QUIET)));
     // A registry that could not be asked must not pass for one with no news.
     let troubles: Vec<Error> = all.into_iter().filter_map(|it| it.trouble).collect();

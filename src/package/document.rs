@@ -40,7 +40,7 @@ impl Tokens {
 }
 
 /// What an agent reads of a SKILL.md to list it.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Brief {
     pub name: String,
     pub description: String,
@@ -56,9 +56,13 @@ impl Brief {
         let text = encoding_rs::UTF_8.decode(&start).0;
         let text = unify_line_ends(&text);
         let fields = Fields::parse(split_front_matter(&text)?.0).ok()?;
+        Some(Self::of_fields(&fields))
+    }
+
+    fn of_fields(fields: &Fields) -> Self {
         let field = |key| fields.text_of(key).trim().to_owned();
         let is_for_people = field("disable-model-invocation") == "true";
-        Some(Self { name: field("name"), description: field("description"), is_for_people })
+        Self { name: field("name"), description: field("description"), is_for_people }
     }
 }
 
@@ -77,6 +81,7 @@ pub struct Document {
     pub name: Option<String>,
     pub description: Option<String>,
     pub front_matter: Option<FrontMatter>,
+    pub brief: Brief,
     pub tokens: Tokens,
 }
 
@@ -159,25 +164,25 @@ impl Document {
             findings.push(no_front_matter(&text));
             return Self { text, ..Self::default() };
         };
-        let reading = match Fields::parse(front) {
+        let (reading, brief) = match Fields::parse(front) {
             Ok(fields) => {
                 let reading = fields.read(findings);
                 findings.extend(advice::on_fields(&fields, &reading, folder_name));
                 findings
                     .extend(audience::trips(&fields, audience).into_iter().map(|it| it.finding));
                 findings.extend(scan::privileges(&fields));
-                reading
+                (reading, Brief::of_fields(&fields))
             }
             Err(finding) => {
                 findings.push(finding);
-                Reading::default()
+                Default::default()
             }
         };
         findings.extend(check_body(&text, front.len(), body));
         findings.extend(advice::on_body(&text, body, files));
         let Reading { name, description, complete: front_matter } = reading;
         let tokens = Tokens::of_parts(description.as_deref().unwrap_or_default(), body);
-        Self { text, name, description, front_matter, tokens }
+        Self { text, name, description, front_matter, brief, tokens }
     }
 }
 

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use sha2::Digest as _;
 
 use super::audience::Audience;
-use super::document::{Document, Setting, Tokens, name_in};
+use super::document::{Brief, Document, Setting, Tokens, name_in};
 use super::git::Git;
 use super::limits::{self, Limits, size_over};
 use super::links::MarkdownFile;
@@ -30,6 +30,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub name: Option<String>,
     pub description: Option<String>,
+    pub brief: Brief,
     pub tokens: Tokens,
     /// What is kept, after repair.
     pub files: Vec<FileInfo>,
@@ -259,7 +260,7 @@ impl Validator {
             report.files[at] = entry.info.clone();
         }
         (report.name, report.description) = (document.name, document.description);
-        report.tokens = document.tokens;
+        (report.brief, report.tokens) = (document.brief, document.tokens);
 
         let is_valid = !findings
             .iter()

@@ -1,6 +1,7 @@
 //! The coding agents, and the folders in which each looks for skills.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use CodingAgent::*;
@@ -116,12 +117,37 @@ pub fn is_an_agents(skill: &Path) -> bool {
     })
 }
 
+/// In order, and without the hidden ones.
+fn children_of(folder: &Path) -> Vec<DirEntry> {
+    let children = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut shown: Vec<DirEntry> =
+        children.filter(|it| !it.file_name().to_string_lossy().starts_with('.')).collect();
+    shown.sort_by_cached_key(DirEntry::file_name);
+    shown
+}
+
+impl AgentFolder {
+    /// What may be skills, each with where it really is or, for a link, where that leads.
+    pub fn children(&self) -> Vec<(PathBuf, PathBuf)> {
+        // Most links lead into one folder, which is looked up once.
+        let mut parents: HashMap<PathBuf, Option<PathBuf>> = HashMap::new();
+        let mut target_of = |link: &Path| {
+            let target = self.real.join(link.read_link().ok()?);
+            let parent = parents.entry(target.parent()?.to_owned());
+            let parent = parent.or_insert_with_key(|it| it.canonicalize().ok()).as_ref()?;
+            Some(parent.join(target.file_name()?))
+        };
+        let locate = |child: DirEntry| {
+            let is_link = child.file_type().is_ok_and(|it| it.is_symlink());
+            let target = if is_link { target_of(&child.path()) } else { None };
+            (child.path(), target.unwrap_or_else(|| self.real.join(child.file_name())))
+        };
+        children_of(&self.path).into_iter().map(locate).collect()
+    }
+}
+
 /// Those that an agent finds in one of its folders.
 pub fn skills_in(folder: &Path) -> Vec<PathBuf> {
-    let children = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let shown = children.filter(|it| !it.file_name().to_string_lossy().starts_with('.'));
-    let mut skills: Vec<PathBuf> = shown.map(|it| it.path()).collect();
-    skills.retain(|it| it.is_dir() && skill_md_in(it).is_some());
-    skills.sort();
-    skills
+    let paths = children_of(folder).into_iter().map(|it| it.path());
+    paths.filter(|it| it.is_dir() && skill_md_in(it).is_some()).collect()
 }

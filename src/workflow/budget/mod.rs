@@ -2,13 +2,14 @@
 
 mod settings;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use settings::{Claude, Codex};
 pub use settings::{Use, uses};
 
-use super::places::{CodingAgent, Readers, agent_folders, skills_in};
+use super::places::{CodingAgent, Readers, agent_folders};
 use crate::package::{Brief, SKILL_MD, skill_md_in};
 
 /// One agent's listing.
@@ -41,32 +42,33 @@ struct Listed {
     readers: Readers,
 }
 
+/// What has been read already, by the real path of each skill's folder.
+pub type Briefs = HashMap<PathBuf, Brief>;
+
+/// Absent if the folder is no skill.
+fn read_brief(folder: &Path) -> Option<Brief> {
+    let file = Some(skill_md_in(folder).filter(|_| folder.is_dir())?).filter(|it| it.is_file());
+    let mut brief = file.and_then(|it| Brief::of(File::open(it).ok()?)).unwrap_or_default();
+    if brief.name.is_empty() {
+        brief.name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    Some(brief)
+}
+
 /// A folder and the links to it are read once.
-fn listed(project: &Path, home: Option<&Path>) -> Vec<Listed> {
+fn listed(project: &Path, home: Option<&Path>, mut known: Briefs) -> Vec<Listed> {
     let of_project = (Some(project) != home).then(|| agent_folders(project, false));
     let folders =
         of_project.into_iter().chain(home.map(|home| agent_folders(home, true))).flatten();
-    let mut all: std::collections::BTreeMap<PathBuf, Listed> = Default::default();
+    let mut all: BTreeMap<PathBuf, Listed> = BTreeMap::new();
     for place in folders {
-        for folder in skills_in(&place.path) {
-            let own = || place.real.join(folder.file_name().unwrap_or_default());
-            let real = if folder.is_symlink() {
-                folder.canonicalize().unwrap_or_else(|_| own())
-            } else {
-                own()
-            };
-            let read = || {
-                let file = skill_md_in(&folder).filter(|it| it.is_file());
-                let mut brief = file
-                    .and_then(|it| Brief::of(std::fs::File::open(it).ok()?))
-                    .unwrap_or_default();
-                if brief.name.is_empty() {
-                    brief.name =
-                        folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                }
-                Listed { folder: folder.clone(), brief, readers: Readers::new() }
-            };
-            all.entry(real).or_insert_with(read).readers.extend(&place.readers);
+        for (folder, real) in place.children() {
+            if !all.contains_key(&real)
+                && let Some(brief) = known.remove(&real).or_else(|| read_brief(&folder))
+            {
+                all.insert(real.clone(), Listed { folder, brief, readers: Readers::new() });
+            }
+            all.entry(real).and_modify(|it| it.readers.extend(&place.readers));
         }
     }
     // Of two with one name, the heavier is counted.
@@ -76,9 +78,9 @@ fn listed(project: &Path, home: Option<&Path>) -> Vec<Listed> {
 }
 
 /// For each agent that loads any skill in `project`. This reads the disk.
-pub fn loads(project: &Path, home: Option<&Path>) -> Vec<Load> {
+pub fn loads(project: &Path, home: Option<&Path>, known: Briefs) -> Vec<Load> {
     let (claude, codex) = (Claude::read(project, home), Codex::read(home));
-    let all = listed(project, home);
+    let all = listed(project, home, known);
     let load = |agent: CodingAgent| {
         let mut names = HashSet::new();
         let own =

@@ -16,21 +16,22 @@ pub struct Burden {
 }
 
 impl Burden {
-    /// This reads the disk.
+    /// This reads from the disk what the command did not have in hand.
     pub fn after(
         ended: &[(String, Result<Installed>)],
         site: &InstallRoot,
         home: Option<&Path>,
     ) -> Result<Self> {
-        let has_grown = ended.iter().flat_map(|(_, end)| end).any(|it| it.outcome.adds_content());
-        let loads = || if has_grown { budget::loads(&site.root, home) } else { Vec::new() };
-        // Threads cost more than they save on a few skills.
-        let (mut overloads, cost) = if ended.len() < 32 {
-            (loads(), site.cost())
-        } else {
-            rayon::join(loads, || site.cost())
-        };
+        let installed = || ended.iter().flat_map(|(_, end)| end);
+        let weights = || installed().filter_map(|it| Some((&it.name, it.weight.as_ref()?)));
+        let mut overloads = Vec::new();
+        if installed().any(|it| it.outcome.adds_content()) {
+            let real = site.skills.canonicalize().unwrap_or_else(|_| site.skills.clone());
+            let known = weights().map(|(name, it)| (real.join(name.as_str()), it.brief.clone()));
+            overloads = budget::loads(&site.root, home, known.collect());
+        }
         overloads.retain(Load::is_over);
-        Ok(Self { cost: cost?, overloads })
+        let cost = site.cost(&weights().map(|(name, it)| (name, it.tokens)).collect())?;
+        Ok(Self { cost, overloads })
     }
 }

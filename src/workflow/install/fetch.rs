@@ -7,6 +7,7 @@ use tokio::sync::Mutex;
 
 use super::installer::in_the_way;
 use super::lockfile::{Locked, mismatch};
+use super::outcome::Weight;
 use super::root::InstallRoot;
 use crate::blocking;
 use crate::connect::Connection;
@@ -84,6 +85,7 @@ pub(super) struct Fetched {
     pub package: Package,
     pub revision: Arc<Revision>,
     pub sha256: Digest,
+    pub weight: Weight,
     pub deprecation: Option<String>,
     /// Present if it waits for review.
     pub waiting: Option<String>,
@@ -112,6 +114,7 @@ pub(super) async fn fetch(
     .await;
     let findings: Vec<Finding> =
         report.findings.iter().filter(|it| it.rule.is_of_scan()).cloned().collect();
+    let weight = Weight { brief: report.brief.clone(), tokens: report.tokens };
     let package = report.into_package()?;
     if let Some(said) =
         revision.content_digest.as_ref().filter(|it| *it != package.content_digest())
@@ -135,6 +138,7 @@ pub(super) async fn fetch(
         waiting: revision.waiting_notice(id),
         revision,
         sha256,
+        weight,
         deprecation: skill.deprecation_notice(),
         findings,
         blocked,

@@ -2,6 +2,7 @@
 
 use super::lockfile::Locked;
 use crate::model::{Finding, SkillName, spelled};
+use crate::package::{Brief, Tokens};
 
 spelled! {
     InstallOutcome {
@@ -39,9 +40,18 @@ pub struct Installed {
     pub findings: Vec<Finding>,
     /// What became of files that are the user's.
     pub notes: Vec<String>,
+    /// Present if the folder now holds what was fetched.
+    pub(super) weight: Option<Weight>,
     /// The folder is not the lockfile's: it is its author's own, or the lockfile has lost it.
     pub(super) stays_out: bool,
     pub(super) choice: Option<Choice>,
+}
+
+/// What a SKILL.md costs its agents. It is known from validating it, and need not be read again.
+#[derive(Clone, Debug)]
+pub(super) struct Weight {
+    pub brief: Brief,
+    pub tokens: Tokens,
 }
 
 /// What the user has shown that they want of one skill, whatever its sets say.
@@ -62,6 +72,7 @@ impl Installed {
             waiting: None,
             findings: Vec::new(),
             notes: Vec::new(),
+            weight: None,
             stays_out: false,
             choice: None,
         }

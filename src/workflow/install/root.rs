@@ -1,9 +1,8 @@
 //! Where skills are installed: a project, or the user's home folder.
 
 use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
 
 use super::conflicts;
 use super::lockfile::{self, Lockfile, Skills};
@@ -178,17 +177,11 @@ impl InstallRoot {
     }
 
     /// How many skills are installed, and what they cost in an agent's context.
-    pub fn cost(&self) -> Result<(usize, Tokens)> {
+    pub fn cost(&self, known: &HashMap<&SkillName, Tokens>) -> Result<(usize, Tokens)> {
         let read = |name| files::read_text(&self.folder(name).join(SKILL_MD)).ok().flatten();
-        let all: Vec<Tokens> = self
-            .locked()?
-            .into_keys()
-            .collect::<Vec<_>>()
-            .par_iter()
-            .with_min_len(32)
-            .filter_map(read)
-            .map(|it| Tokens::of(&it))
-            .collect();
+        let tokens = |name| known.get(name).copied().or_else(|| Some(Tokens::of(&read(name)?)));
+        let locked = self.locked()?;
+        let all: Vec<Tokens> = locked.keys().filter_map(tokens).collect();
         let sum = |part: fn(&Tokens) -> usize| all.iter().map(part).sum();
         Ok((all.len(), Tokens { description: sum(|it| it.description), body: sum(|it| it.body) }))
     }

@@ -384,7 +384,7 @@ impl Run {
         is_exact: bool,
         withdrawal: Option<Error>,
     ) -> Result<Vec<Installed>> {
-        let Fetched { package, deprecation, waiting, mut findings, blocked, .. } = fetched;
+        let Fetched { package, weight, deprecation, waiting, mut findings, blocked, .. } = fetched;
         let name = package.front_matter().name.clone();
         let before = self.before.get(&name).cloned();
         let label = format!("{}@{}", locked.id, locked.revision);
@@ -461,6 +461,7 @@ impl Run {
                 waiting,
                 findings,
                 notes,
+                weight: Some(weight),
                 stays_out: is_authors,
                 choice: None,
             };

@@ -35,7 +35,8 @@ impl Costs {
             let root = root.clone();
             blocking(move || {
                 let home = world.home.as_deref();
-                let loads = loads(&InstallRoot::project(&root, home).root, home);
+                let loads =
+                    loads(&InstallRoot::project(&root, home).root, home, Default::default());
                 Ok(Arc::new(Read { loads, uses: home.and_then(uses) }))
             })
         });
