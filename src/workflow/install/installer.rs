@@ -11,7 +11,7 @@ use super::lockfile::{self, Locked, Lockfile, Skills};
 use super::receipts::{Receipt, Receipts, footprint};
 use super::root::InstallRoot;
 use super::strays::{Read, Stray, as_they_were};
-use super::swaps::{Staging, Swaps, keep_private, mirror, symlink};
+use super::swaps::{Staging, Swaps, keep_private, mirror};
 use crate::files::unable;
 use crate::model::{Code, Digest, Error, Result, SkillName};
 use crate::package::{Footprint, Package};
@@ -100,7 +100,7 @@ impl Installer {
         let done = std::mem::take(&mut *self.done.lock().unwrap_or_else(PoisonError::into_inner));
         lockfile::write(&self.site.lockfile, lockfile)?;
         removed.iter().for_each(|name| self.receipts.add(name, None));
-        match done.len() {
+        match done.iter().filter(|it| it.has_replaced_anything()).count() {
             0 | 1 => done.into_iter().for_each(Swaps::keep),
             _ => done.into_par_iter().for_each(Swaps::keep),
         }
@@ -249,7 +249,8 @@ impl Installer {
         job.save_from(&strays, &folder, package.content_digest())?;
         if let Some(target) = target {
             job.set_aside_if(has_obstacle, &link.path)?;
-            job.put(&link.path, |spot| symlink(target, spot))?;
+            let swap = self.staging.swap_at(&link.path);
+            swap.and_then(|it| job.swaps.link(it, &target)).map_err(unable(&link.path))?;
         }
         for (path, _) in strays
             .iter()

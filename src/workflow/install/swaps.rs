@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::io;
 #[cfg(unix)]
-pub use std::os::unix::fs::symlink;
+use std::os::unix::fs::symlink;
 #[cfg(windows)]
-pub use std::os::windows::fs::symlink_dir as symlink;
+use std::os::windows::fs::symlink_dir as symlink;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -44,7 +44,7 @@ impl Staging {
             }
         };
         let spot = hidden.0.join(self.spots.fetch_add(1, Ordering::Relaxed).to_string());
-        Ok(Swap { place: place.to_owned(), spot, is_stuck: false, _hidden: hidden })
+        Ok(Swap { place: place.to_owned(), spot, needs_clearing: true, _hidden: hidden })
     }
 }
 
@@ -52,16 +52,16 @@ impl Staging {
 pub(super) struct Swap {
     place: PathBuf,
     pub spot: PathBuf,
-    /// What is in the spot could not be put back, and so must not be deleted.
-    is_stuck: bool,
+    /// False if the spot is known to be empty, or what is in it could not be put back.
+    needs_clearing: bool,
     _hidden: Arc<Hidden>,
 }
 
 impl Drop for Swap {
     fn drop(&mut self) {
-        let _ = match self.spot.symlink_metadata() {
-            Ok(found) if !self.is_stuck && found.is_file() => std::fs::remove_file(&self.spot),
-            Ok(_) if !self.is_stuck => std::fs::remove_dir_all(&self.spot),
+        let _ = match self.needs_clearing.then(|| self.spot.symlink_metadata()) {
+            Some(Ok(found)) if found.is_file() => std::fs::remove_file(&self.spot),
+            Some(Ok(_)) => std::fs::remove_dir_all(&self.spot),
             _ => Ok(()),
         };
     }
@@ -69,14 +69,21 @@ impl Drop for Swap {
 
 impl Swap {
     /// Doing it again undoes it.
-    fn trade(&self) -> io::Result<()> {
+    fn trade(&mut self) -> io::Result<()> {
         let (spot, place) = (&self.spot, &self.place);
-        match [spot, place].map(|it| it.symlink_metadata().is_ok()) {
-            [false, false] => return Ok(()),
-            [true, false] => return std::fs::rename(spot, place),
-            [false, true] => return std::fs::rename(place, spot),
-            [true, true] => {}
+        let [has_new, has_old] = [spot, place].map(|it| it.symlink_metadata().is_ok());
+        match (has_new, has_old) {
+            (false, false) => {}
+            (true, false) => std::fs::rename(spot, place)?,
+            (false, true) => std::fs::rename(place, spot)?,
+            (true, true) => self.exchange()?,
         }
+        self.needs_clearing = has_old;
+        Ok(())
+    }
+
+    fn exchange(&self) -> io::Result<()> {
+        let (spot, place) = (&self.spot, &self.place);
         #[cfg(any(target_os = "linux", target_os = "macos"))]
         {
             use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -97,8 +104,22 @@ impl Swap {
 pub(super) struct Swaps(Vec<Swap>);
 
 impl Swaps {
-    pub fn make(&mut self, swap: Swap) -> io::Result<()> {
+    pub fn make(&mut self, mut swap: Swap) -> io::Result<()> {
         swap.trade().map(|()| self.0.push(swap))
+    }
+
+    /// Puts a link in the swap's place. One is made whole or not at all, so a free place needs no spot.
+    pub fn link(&mut self, mut swap: Swap, target: &Path) -> io::Result<()> {
+        if symlink(target, &swap.place).is_err() {
+            return symlink(target, &swap.spot).and_then(|()| self.make(swap));
+        }
+        swap.needs_clearing = false;
+        self.0.push(swap);
+        Ok(())
+    }
+
+    pub fn has_replaced_anything(&self) -> bool {
+        self.0.iter().any(|it| it.needs_clearing)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -114,7 +135,9 @@ impl Swaps {
 impl Drop for Swaps {
     fn drop(&mut self) {
         while let Some(mut swap) = self.0.pop() {
-            swap.is_stuck = swap.trade().is_err();
+            if swap.trade().is_err() {
+                swap.needs_clearing = false;
+            }
         }
     }
 }
