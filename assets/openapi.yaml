@@ -181,6 +181,72 @@ paths:
       summary: The same, summed for each skill; an entry has only `skill` and `fetches`
       parameters: *paging
       responses: *usage
+  /skills:grep:
+    post:
+      summary: The lines with some text, in the default revisions that the caller may read
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [text]
+              properties:
+                text: { type: string, maxLength: 256 }
+                ignoreCase: { type: boolean }
+                filter: { type: string }
+                limit: { type: integer, default: 200, maximum: 10000 }
+                after: { type: string, description: The `next` of an earlier reply }
+      responses:
+        "200":
+          description: What was found in about two seconds
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  lines: { type: array, description: "Each has `skill`, `revision`, `file`, `line` and `text`" }
+                  isCut: { type: boolean, description: There are more lines than the limit }
+                  next: { type: string, description: Set if the time ran out }
+                  skipped: { type: array, description: What was too large or damaged }
+  /skills:similar:
+    post:
+      summary: A draft's near-duplicates, and the skills whose descriptions compete with it
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                draft: { $ref: "#/components/schemas/Draft" }
+      responses:
+        "200":
+          description: At most 20, the closest first
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  neighbours: { type: array, description: "Each has `id`, `state`, `description`, `isDuplicate`, `textPercent` and `descriptionPercent`" }
+  /skills:rank:
+    post:
+      summary: Where a draft would come in a search for each prompt
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                draft: { $ref: "#/components/schemas/Draft" }
+                prompts: { type: array, maxItems: 50, items: { type: string } }
+      responses:
+        "200":
+          description: It also has `ranking`, `rankingError` and `notEmbedded`, as a search does
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  standings: { type: array, description: "For each prompt, `rank` (null below 100) and the first three skills `above` it" }
   /skills/{skill}:fetch:
     get:
       summary: A skill, one of its revisions and that revision's archive, in one reply
@@ -377,6 +443,14 @@ components:
         revision: { type: string }
         token: { type: string }
         fetches: { type: integer }
+    Draft:
+      description: The text of a skill. Nothing of it is stored
+      type: object
+      properties:
+        skill: { type: string, description: The ID of the skill whose place it takes }
+        name: { type: string }
+        description: { type: string }
+        body: { type: string }
     Publisher:
       description: The field added to Google's Publisher
       type: object
@@ -388,6 +462,8 @@ components:
       properties:
         ranking: { enum: [keywords, words, meaning], description: It is words while no model is installed }
         rankingError: { type: object, description: A Status that says why the model could not be used }
+        notEmbedded: { type: integer, description: How many skills the model has yet to read }
+        fitsPoorly: { type: boolean, description: Even the best results are not much like the query }
     OperationMetadata:
       description: The fields added to Google's OperationMetadata
       type: object

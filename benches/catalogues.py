@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import io
 import random
 import re
 import shutil
@@ -80,19 +81,24 @@ def ids(place: Path) -> list[str]:
         ]
 
 
+def vector_key(name: str, archive: bytes) -> int:
+    """That of a made-up skill under the English model. If it is wrong, the vector is made for real."""
+    text = zipfile.ZipFile(io.BytesIO(archive)).read("SKILL.md").decode()
+    markup = r"(?sm)\A.*?description: |^---$|```.*?```|^(## |- |1\. )|\*\*"
+    embedded = f"{name.replace('-', ' ')}. {' '.join(re.sub(markup, '', text).split())}"[:1200]
+    return 1 << 56 | int.from_bytes(hashlib.sha256(embedded.encode()).digest()[:8], "little") >> 8
+
+
 @contextmanager
 def with_model(bench: Bench, size: int) -> Iterator[None]:
     """Installs the model for a while. Each skill gets a random vector, which takes as long to compare as a true one."""
-    source = (Path(__file__).parent.parent / "src/engine/search/embedding_model.rs").read_text()
-    commit = re.findall(r'COMMIT: &str = "(\w+)"', source)[0]
     with closing(sqlite3.connect(registry(bench, size) / "registry.db")) as database, database:
-        query = "SELECT substr(id, 9), json_extract(record, '$.description.text') FROM skills WHERE scope <> ''"
-        for name, description in database.execute(query).fetchall():
-            digest = hashlib.sha256(
-                f"{commit}{name.replace('-', ' ')}. {description}".encode()
-            ).digest()
-            row = (int.from_bytes(digest[:8], "little", signed=True), random.randbytes(384))
-            database.execute("INSERT OR IGNORE INTO vectors VALUES (?, 1, ?)", row)
+        query = """SELECT substr(skills.id, 9), bytes FROM skills
+            JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id
+                AND revisions.id = default_revision
+            JOIN archives USING (sha256) WHERE skills.scope <> ''"""
+        rows = [(vector_key(*row), random.randbytes(384)) for row in database.execute(query)]
+        database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, 1, ?)", rows)
     bench.environment["SKILLREG_HOME"] = str(bench.scratch / "with-model")
     try:
         bench.output("model", "install", "--from", bench.model, "--registry", registry(bench, size))

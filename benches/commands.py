@@ -34,6 +34,13 @@ def publish(bench: Bench) -> None:
     report("publish again, unchanged", bench.time(command, may_refuse=True).wall)
 
 
+def grep(bench: Bench) -> None:
+    peer = bench.time([bench.program, "validate", bench.skills], may_refuse=True)
+    for what, text in (("what no file has", ["no such text"]), ("a rare word", ["-i", "Kubectl"])):
+        command = [bench.program, "grep", *text, "--registry", bench.published()]
+        report(f"grep {what}", bench.time(command, may_refuse=True).wall, "validate", peer.wall)
+
+
 def limits(bench: Bench) -> None:
     for name, package in catalogues.at_the_limits(bench).items():
         # A child's peak memory starts at its parent's, so a small program starts it.

@@ -249,7 +249,7 @@ def busy_writer(server: Server, skill: str) -> Iterator[None]:
 
 
 def intent(bench: Bench) -> None:
-    tasks = [quote(catalogues.writer(bench).sentence(12)) for _ in range(200)]
+    tasks = [quote(catalogues.writer(bench).sentence(12)) for _ in range(220)]
     for size in (2_000, 100_000):
         registry = catalogues.registry(bench, size)
         for method in ["words", "the model"][: 2 if bench.model else 1]:
@@ -258,7 +258,7 @@ def intent(bench: Bench) -> None:
                     stack.enter_context(catalogues.with_model(bench, size))
                 server = stack.enter_context(skillreg(bench, registry))
                 requests = [("GET", f"{SKILLS}:search?searchString={task}", None) for task in tasks]
-                times = one_by_one(server, requests[:20] + requests)[20:]
+                times = one_by_one(server, requests)[20:]
                 report(
                     f"search by intent with {method}, {size:,} skills, p95", percentile(times, 0.95)
                 )

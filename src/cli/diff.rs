@@ -1,33 +1,25 @@
 //! `diff`.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::output::Output;
 use super::{Done, json};
 use crate::blocking;
 use crate::files::expand_home;
-use crate::model::{Error, Result, SkillRef};
+use crate::model::{Result, SkillRef};
 use crate::package::{Comparison, Contents, FileStatus, Marked, Stretch, compare};
 use crate::present::diff;
 use crate::registry::Registry;
-use crate::workflow::{compare_with_folder, inspect, resolve};
+use crate::workflow::{compare_with_folder, inspect_named, is_a_path};
 
 async fn stored(registry: &dyn Registry, reference: &SkillRef) -> Result<Contents> {
-    let skill = resolve(registry, reference).await?;
-    let revision = reference.revision.as_ref().or(skill.default_revision.as_ref());
-    let missing = || {
-        Error::refused(format!("{} has no default revision", skill.id))
-            .with_hint("name one, as in ID@REVISION")
-    };
-    inspect(registry, &skill.id, revision.ok_or_else(missing)?).await
+    Ok(inspect_named(registry, reference).await?.1)
 }
 
 pub async fn diff(registry: &dyn Registry, from: &SkillRef, to: String, out: &Output) -> Done {
     let old = stored(registry, from).await?;
     let new = match to.strip_prefix('@') {
-        _ if Path::new(&to).exists() || to.starts_with(['.', '/', '~']) => {
+        _ if is_a_path(&to) => {
             let comparison =
                 blocking(move || compare_with_folder(&old, &expand_home(to.as_ref())?)).await?;
             return print(&comparison, out);

@@ -6,6 +6,7 @@ mod adopt;
 mod args;
 mod copy;
 mod diff;
+mod discovery;
 mod failure;
 mod governance;
 mod install;
@@ -88,6 +89,8 @@ fn run(
         Some(Command::New { name }) => packages::new(&name, out),
         Some(Command::Pack { path, output }) => packages::pack(&path, &output, out),
         Some(Command::OnRegistry(command)) => on_runtime(async {
+            let stays_open = matches!(command, RegistryCommand::Mcp);
+            let connection = Connection { stays_open, ..connection };
             let registry = connection.open().await?;
             let done = dispatch(command, &registry, &connection, out).await;
             let skipped = registry.take_skipped();
@@ -99,8 +102,8 @@ fn run(
         }),
         Some(Command::Installed(command)) => on_runtime(install::install(command, connection, out)),
         Some(Command::Admin(command)) => on_runtime(admin::admin(command, &connection, out)),
-        Some(Command::Model(ModelCommand::Install { from })) => {
-            on_runtime(search::install_model(from.as_deref(), &connection, out))
+        Some(Command::Model(ModelCommand::Install { model, from })) => {
+            on_runtime(search::install_model(model, from.as_deref(), &connection, out))
         }
         Some(Command::Remote(command)) => remote::remote(command, connection, out),
         Some(Command::Serve(args)) => {
@@ -190,6 +193,11 @@ async fn dispatch(
         Sources { command } => return sources::sources(registry, command, out).await,
         Mcp => return Ok(crate::mcp::Mcp::new(shared.clone()).serve_stdio().await?),
         Search(args) => return search::search(registry, args, out).await,
+        Grep(args) => return discovery::grep(registry, args, out).await,
+        Similar { skill } => return discovery::similar(registry, skill, out).await,
+        Triggers { skill, prompts } => {
+            return discovery::triggers(registry, skill, prompts, out).await;
+        }
         Agents(command) => return search::agents(registry, command, out).await,
         Copy(args) => return copy::copy(shared, args, connection, out).await,
         Token(command) => return token::token(registry, command, out).await,

@@ -141,6 +141,17 @@ impl Output {
         header: [&'a str; N],
         row: impl Fn(&'a T) -> [Span<'a>; N],
     ) -> Result<()> {
+        self.many_styled(items, json, header, |item| row(item).map(Line::from))
+    }
+
+    /// The same, for cells that have more than one style.
+    pub fn many_styled<'a, T, const N: usize>(
+        &self,
+        items: &'a [T],
+        json: impl Fn(&T) -> Value,
+        header: [&'a str; N],
+        row: impl Fn(&'a T) -> [Line<'a>; N],
+    ) -> Result<()> {
         if self.json {
             return self.print_json(&items.iter().map(json).collect());
         }
@@ -148,10 +159,10 @@ impl Output {
             self.say(|sheet| sheet.push("There are none."));
             return Ok(());
         }
-        let rows = [header.map(|title| Span::styled(title, theme::STRONG))]
+        let rows = [header.map(|title| Span::styled(title, theme::STRONG).into())]
             .into_iter()
             .chain(items.iter().map(row));
-        let rows = rows.map(|row| row.map(Line::from).into()).collect();
+        let rows = rows.map(Vec::from).collect();
         write(self.stdout.render(&present::columns(rows, self.stdout.width)).as_bytes())
     }
 

@@ -5,33 +5,36 @@ use std::path::Path;
 use ratatui::text::Span;
 use serde_json::{Value, json};
 
-use super::args::{AgentsCommand, Search};
+use super::args::{AgentsCommand, Conditions, Search};
 use super::output::Output;
 use super::{Done, Failure, json, lifecycle, skills};
-use crate::connect::Connection;
+use crate::connect::{Connection, Home};
 use crate::engine::{Engine, Options};
-use crate::model::{Agent, Error, Result, Scope};
+use crate::model::{Agent, Error, Filter, Result, Scope, Skill};
+use crate::present::search::{NOTHING_FITS, with_words_marked};
 use crate::present::{agent, findings, theme};
-use crate::registry::{Feature, Found, Paging, Query, Ranking, Registry, every_page};
+use crate::registry::{Feature, Found, Method, Paging, Query, Ranking, Registry, every_page};
+use crate::text::{count, one_line};
+use crate::workflow::embedding_model::Edition;
 use crate::workflow::{self, Results, search_both};
 
 pub async fn search(registry: &dyn Registry, args: Search, out: &Output) -> Done {
-    let criteria = args.conditions.criteria();
-    if criteria.has_words() {
-        let error = Error::invalid("--filter has words, which a search takes in its query");
-        return Err(Failure::Usage(
-            error.with_hint("move them there, and keep terms such as has:scripts"),
-        ));
-    }
-    registry.about().require_answerable(&criteria.filter, None)?;
-    let query =
-        Query { text: args.query.join(" "), keyword: args.keyword, filter: criteria.filter };
+    let filter = filter_of(args.conditions, registry)?;
+    let query = Query { text: args.query.join(" "), keyword: args.keyword, filter };
     let progress = out.progress("Searching", 1);
-    let Results { standalone: Found { page, ranking, trouble, .. }, inline } =
+    let Results { standalone: Found { page, method, fits_poorly }, inline } =
         search_both(registry, &query, args.limit).await?;
     progress.finish_and_clear();
+    if fits_poorly && !page.items.is_empty() {
+        out.say(|sheet| sheet.push(Span::styled(NOTHING_FITS, theme::CAUTION)));
+    }
     if out.json || !page.items.is_empty() || inline.is_empty() {
-        skills::print_skills(&page.items, &registry.about().scope, out)?;
+        let as_json = |it: &Skill| json::skill(it, &registry.about().scope);
+        out.many_styled(&page.items, as_json, skills::USUAL_HEADER, |skill| {
+            let [id, state, default, description] = skills::usual_cells(skill);
+            let marked = |cell| with_words_marked(cell, &query.text);
+            [marked(id), state.into(), default.into(), marked(description)]
+        })?;
     }
     if !out.json && !inline.is_empty() {
         out.print(|sheet| page.items.iter().take(1).for_each(|_| sheet.push("")))?;
@@ -43,22 +46,56 @@ pub async fn search(registry: &dyn Registry, args: Search, out: &Output) -> Done
                 [
                     skill.id.as_str().into(),
                     agent.id.as_str().into(),
-                    skills::one_line(&skill.description).into(),
+                    one_line(&skill.description).into(),
                 ]
             },
         )?;
     }
-    let place =
-        if registry.about().service.has(Feature::LocalModel) { "" } else { " on the server" };
-    out.say(|sheet| match trouble {
-        Some(error) => findings::explain(sheet, "warning: ", &error),
-        None if ranking == Ranking::Words => sheet.push(Span::styled(
-            format!("Searched by words. `skillreg model install`{place} adds search by meaning."),
-            theme::QUIET,
-        )),
-        None => {}
-    });
+    explain_method(&method, registry, out);
     Ok(())
+}
+
+/// The conditions of a command that has its words elsewhere.
+pub fn filter_of(conditions: Conditions, registry: &dyn Registry) -> Result<Filter, Failure> {
+    let criteria = conditions.criteria();
+    if criteria.has_words() {
+        let error = Error::invalid("--filter has words, which only `list` takes there");
+        return Err(Failure::Usage(
+            error.with_hint("put them in the query, and keep terms such as has:scripts"),
+        ));
+    }
+    registry.about().require_answerable(&criteria.filter, None)?;
+    Ok(criteria.filter)
+}
+
+/// Says what kept the model from doing its part.
+pub fn explain_method(method: &Method, registry: &dyn Registry, out: &Output) {
+    let is_local = registry.about().service.has(Feature::LocalModel);
+    let place = if is_local { "" } else { " on the server" };
+    let note = match method.ranking {
+        _ if let Some(mut error) = method.trouble.clone() => {
+            error.message = format!("searched by words, since{place} {}", error.message);
+            return out.say(|sheet| findings::explain(sheet, "warning: ", &error));
+        }
+        Ranking::Words if is_first_offer() => format!(
+            "Searched by words. After `skillreg model install`{place}, skills are also found by meaning, from everyday words."
+        ),
+        _ if method.not_embedded > 0 => format!(
+            "The model{place} has yet to read {}, which only words can find.{}",
+            count(method.not_embedded, "skill"),
+            if is_local { " `skillreg admin reindex` reads them all." } else { "" }
+        ),
+        _ => return,
+    };
+    out.say(|sheet| sheet.push(Span::styled(note, theme::QUIET)));
+}
+
+/// True once on each machine, or always if that cannot be recorded.
+fn is_first_offer() -> bool {
+    let Ok(Home { data, .. }) = Home::find() else { return true };
+    let record = crate::files::create_private_folder(&data)
+        .and_then(|()| std::fs::File::create_new(data.join("model-offered")));
+    !record.is_err_and(|it| it.kind() == std::io::ErrorKind::AlreadyExists)
 }
 
 fn agent_json(agent: &Agent, scope: &Scope) -> Value {
@@ -88,7 +125,7 @@ pub async fn agents(registry: &dyn Registry, command: AgentsCommand, out: &Outpu
                     it.id.as_str().into(),
                     it.profile.version.as_str().into(),
                     skills.into(),
-                    skills::one_line(it.summary()).into(),
+                    one_line(it.summary()).into(),
                 ]
             },
         )
@@ -148,11 +185,16 @@ async fn embed_all(engine: &Engine, out: &Output) -> Result<()> {
     Ok(())
 }
 
-pub async fn install_model(from: Option<&Path>, connection: &Connection, out: &Output) -> Done {
-    let progress =
-        out.progress("Getting the model, in kB", workflow::embedding_model::size() as usize >> 10);
+pub async fn install_model(
+    edition: &'static Edition,
+    from: Option<&Path>,
+    connection: &Connection,
+    out: &Output,
+) -> Done {
+    let progress = out.progress("Getting the model, in kB", edition.bytes() as usize >> 10);
     let installed =
-        workflow::embedding_model::install(from, |bytes| progress.inc(bytes as u64 >> 10)).await;
+        workflow::embedding_model::install(edition, from, |bytes| progress.inc(bytes as u64 >> 10))
+            .await;
     progress.finish_and_clear();
     let folder = installed?;
     // A server ranks with the model on its own machine.
@@ -160,8 +202,8 @@ pub async fn install_model(from: Option<&Path>, connection: &Connection, out: &O
         embed_all(&connection.embedded(Options::default()).await?.0, out).await?;
     }
     Ok(out.one(
-        || json!({ "path": folder.to_string_lossy() }),
-        |sheet| sheet.push(format!("Installed the model in {}", folder.display())),
+        || json!({ "model": edition.name, "path": folder.to_string_lossy() }),
+        |sheet| sheet.push(format!("Installed the {} model in {}", edition.name, folder.display())),
     )?)
 }
 

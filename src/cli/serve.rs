@@ -23,7 +23,12 @@ pub async fn serve(args: Serve, connection: Connection, out: &Output) -> Done {
         .transpose()?;
     let stop = crate::stop_signal().map_err(|cause| Error::unable("listen for signals", cause))?;
     let (engine, session) = connection
-        .embedded(Options { cache_bytes: CACHE_BYTES, public_read, ..Options::default() })
+        .embedded(Options {
+            cache_bytes: CACHE_BYTES,
+            public_read,
+            embeds_in_background: true,
+            ..Options::default()
+        })
         .await?;
     if !session.about().read_only {
         engine.end_stale_grants().await?;
@@ -56,6 +61,13 @@ pub async fn serve(args: Serve, connection: Connection, out: &Output) -> Done {
         if !has_tokens {
             let command = "skillreg token create admin --role admin";
             findings::hint(sheet, &format!("there is no token yet; make one with: {command}"));
+        }
+        match engine.search().model() {
+            Ok(Some(_)) => {}
+            Ok(None) => sheet.push(
+                "note: search goes by words alone; `skillreg model install` on this machine adds search by meaning",
+            ),
+            Err(error) => findings::explain(sheet, "warning: ", &error),
         }
     });
     let settings = Settings {

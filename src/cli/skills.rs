@@ -17,7 +17,7 @@ use crate::model::{
 use crate::package::{Contents, FileBody};
 use crate::present::{activity, cells, describe, recipes, source, theme};
 use crate::registry::{Paging, Purpose, Registry, every_page};
-use crate::text::{ago, number, size};
+use crate::text::{ago, number, one_line, size};
 use crate::workflow::listing::Listing;
 use crate::workflow::{inspect, listing, resolve, resolve_past};
 
@@ -33,17 +33,10 @@ pub async fn list(registry: &dyn Registry, args: List, out: &Output) -> Done {
     Ok(print_with_column(&listing, &registry.about().scope, extra, out)?)
 }
 
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
+pub const USUAL_HEADER: [&str; 4] = ["ID", "STATE", "DEFAULT", "DESCRIPTION"];
 
 pub fn print_skills(skills: &[Skill], scope: &Scope, out: &Output) -> Result<()> {
-    out.many(
-        skills,
-        |it| json::skill(it, scope),
-        ["ID", "STATE", "DEFAULT", "DESCRIPTION"],
-        usual_cells,
-    )
+    out.many(skills, |it| json::skill(it, scope), USUAL_HEADER, usual_cells)
 }
 
 /// `extra` is a column to show besides the usual ones.
@@ -69,7 +62,7 @@ fn print_with_column(
     })
 }
 
-fn usual_cells(skill: &Skill) -> [Span<'_>; 4] {
+pub fn usual_cells(skill: &Skill) -> [Span<'_>; 4] {
     let default = skill.default_revision.as_ref().map_or("-", |id| id.as_str());
     let reason = skill.deprecation_reason.as_ref().map(|it| format!("[{it}] "));
     let description = one_line(&(reason.unwrap_or_default() + &skill.description.text));

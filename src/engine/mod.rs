@@ -8,6 +8,7 @@ mod cache;
 mod change;
 mod content;
 mod deletion;
+mod discovery;
 mod governance;
 mod meter;
 mod operations;
@@ -38,6 +39,8 @@ use crate::registry::About;
 
 /// Beyond this many, a request waits for its validation, which bounds the archives in memory.
 const MAX_RUNNING_UPLOADS: usize = 8;
+/// Each may take seconds of every processor, and must leave room for other requests.
+const MAX_HEAVY_READS: usize = 2;
 
 impl Engine {
     pub async fn open(database: &Database, options: Options) -> Result<Self> {
@@ -67,6 +70,7 @@ impl Engine {
             store,
             cache: cache::Cache::new(options.cache_bytes),
             options,
+            heavy_reads: Semaphore::new(MAX_HEAVY_READS),
             running_uploads: Arc::new(Semaphore::new(MAX_RUNNING_UPLOADS)),
         }));
         if !engine.store().is_frozen() {

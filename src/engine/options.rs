@@ -22,7 +22,7 @@ pub struct Options {
     pub indexes: Option<PathBuf>,
     /// Neither usage nor the vectors that a search makes are stored.
     pub read_only: bool,
-    /// After a search by meaning, every skill is given its vector. That suits a process that stays.
+    /// Skills are given their vectors in the background, and not by searches. That suits a process that stays.
     pub embeds_in_background: bool,
 }
 

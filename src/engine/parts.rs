@@ -24,6 +24,7 @@ pub(super) struct Parts {
     pub _temporary: Option<tempfile::TempDir>,
     pub options: Options,
     pub running_uploads: Arc<Semaphore>,
+    pub heavy_reads: Semaphore,
 }
 
 impl Engine {

@@ -15,8 +15,8 @@ use crate::model::{
     Result, Revision, RevisionId, Role, ScanPolicy, Skill, SkillId, Summary,
 };
 use crate::registry::{
-    About, Access, Agents, Change, Changes, Download, Found, Governance, OnFindings, Page, Paging,
-    Purpose, Query, Ranking, Registry, Request, Upload,
+    About, Access, Agents, Change, Changes, Discovery, Download, Found, Governance, OnFindings,
+    Page, Paging, Purpose, Query, Ranking, Registry, Request, Upload,
 };
 use crate::spawned;
 
@@ -167,16 +167,28 @@ impl Admitted<'_> {
 
     /// `filter`, narrowed to what the caller may get. One who may get nothing here is refused.
     pub async fn narrow(&self, filter: &Filter) -> Result<Filter> {
-        let filter = match filter.asks_about_front_matter() {
-            true => self.rights.among_readable(filter.clone()),
-            false => filter.clone(),
-        };
-        let Some(sight) = self.rights.sight() else { return Ok(filter) };
-        let is_a_stranger = !self.rights.reads_served && self.best_grant().await?.is_none();
-        if is_a_stranger || filter.asks_about_people() {
-            return Err(self.rights.refusal(Role::Viewer));
+        let sight = self.rights.sight();
+        if sight.is_some() {
+            let is_a_stranger = !self.rights.reads_served && self.best_grant().await?.is_none();
+            if is_a_stranger || filter.asks_about_people() {
+                return Err(self.rights.refusal(Role::Viewer));
+            }
         }
-        Ok(Filter::All(vec![sight, filter]))
+        let mut filter = filter.clone();
+        if filter.asks_about_duplicates() {
+            let readable = self.rights.among_readable(sight.clone().unwrap_or_default());
+            let Session { engine, about, .. } = self.session;
+            let found =
+                engine.search().duplicates(self.view.moment, &about.scope, &readable).await?;
+            filter = filter.knowing(&found);
+        }
+        if filter.asks_about_front_matter() {
+            filter = self.rights.among_readable(filter);
+        }
+        Ok(match sight {
+            Some(sight) => Filter::All(vec![sight, filter]),
+            None => filter,
+        })
     }
 
     pub async fn best_grant(&self) -> Result<Option<Role>> {
@@ -364,13 +376,16 @@ impl Registry for Session {
         }
         Ok(Found {
             page: Page { items, next: hits.page.next },
-            ranking: hits.ranking,
-            trouble: hits.trouble,
-            not_embedded: hits.not_embedded,
+            method: hits.method,
+            fits_poorly: hits.fits_poorly,
         })
     }
 
     fn agents(&self) -> Result<&dyn Agents> {
+        Ok(self)
+    }
+
+    fn discovery(&self) -> Result<&dyn Discovery> {
         Ok(self)
     }
 

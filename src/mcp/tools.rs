@@ -114,9 +114,11 @@ async fn search(
             .for_each(|notice| fields["deprecation"] = notice.into());
         fields
     };
-    Ok(CallToolResult::structured(
-        json!({ "skills": found.page.items.iter().map(describe).collect::<Value>() }),
-    ))
+    let mut answer = json!({ "skills": found.page.items.iter().map(describe).collect::<Value>() });
+    if found.fits_poorly && !found.page.items.is_empty() {
+        answer["note"] = "Nothing fits well. These are only the nearest.".into();
+    }
+    Ok(CallToolResult::structured(answer))
 }
 
 async fn on_skill(

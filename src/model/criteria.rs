@@ -218,6 +218,7 @@ fn condition(key: &str, value: &str, now: Timestamp) -> Result<Filter> {
                 ("scripts", Filter::HasScripts),
                 ("warnings", Filter::HasWarnings),
                 ("waiting", Filter::HasWaiting),
+                ("duplicate", Filter::Has(Facet::Duplicate)),
             ],
         ),
         "publisher" => Ok(Filter::Publisher(value.to_lowercase().parse()?)),

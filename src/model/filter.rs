@@ -1,14 +1,17 @@
 //! Conditions on a list of skills, and their text form (AIP-160).
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use aip_160::{Arg, Comparable, Comparator, Expression, Restriction};
 use jiff::Timestamp;
 
 use super::origin::{is_name_of_repository, repository_of};
-use super::{Error, Label, LabelKey, PublisherId, Result, Skill, State, Summary, spelled};
+use super::{Error, Label, LabelKey, PublisherId, Result, Skill, SkillId, State, Summary, spelled};
 
 pub(super) const MAX_LENGTH: usize = 2048;
 const MAX_DEPTH: usize = 16;
-const FIELDS: &str = "state, publisher, labels.KEY, frontmatter.metadata.KEY, defaultRevisionFindingCount, hasScripts, hasWarnings, hasWaiting, updatedBy, createTime and updateTime";
+const FIELDS: &str = "state, publisher, labels.KEY, frontmatter.metadata.KEY, defaultRevisionFindingCount, hasScripts, hasWarnings, hasWaiting, hasDuplicate, updatedBy, createTime and updateTime";
 
 spelled! {
     /// Spelled the same in filters and in SQL.
@@ -88,6 +91,8 @@ pub enum Filter {
     HasWarnings,
     /// One of its revisions waits for review.
     HasWaiting,
+    /// It is one of these. This is never sent to a registry.
+    Among(Arc<BTreeSet<SkillId>>),
 }
 
 /// Something that a skill has or lacks.
@@ -103,6 +108,8 @@ pub enum Facet {
     Grant(String),
     /// Its text is that of a revision that nobody has released. Only the engine asks this.
     Proposed,
+    /// Another skill has nearly its text. It holds for none until [`Filter::knowing`] says which.
+    Duplicate,
 }
 
 impl Filter {
@@ -141,7 +148,25 @@ impl Filter {
     }
 
     pub fn asks_about_counts(&self) -> bool {
-        self.has_part(|part| matches!(part, Self::HasScripts | Self::HasWarnings))
+        self.has_part(|part| {
+            matches!(part, Self::HasScripts | Self::HasWarnings | Self::Has(Facet::Duplicate))
+        })
+    }
+
+    pub fn asks_about_duplicates(&self) -> bool {
+        self.has_part(|part| *part == Self::Has(Facet::Duplicate))
+    }
+
+    /// With the answer in the place of each question about duplicates.
+    pub fn knowing(&self, duplicates: &Arc<BTreeSet<SkillId>>) -> Self {
+        let each = |parts: &[Self]| parts.iter().map(|part| part.knowing(duplicates)).collect();
+        match self {
+            Self::All(parts) => Self::All(each(parts)),
+            Self::Any(parts) => Self::Any(each(parts)),
+            Self::Not(inner) => Self::Not(Box::new(inner.knowing(duplicates))),
+            Self::Has(Facet::Duplicate) => Self::Among(duplicates.clone()),
+            part => part.clone(),
+        }
     }
 
     /// Whether it asks who did or proposed something, or where it came from, which the public may not know.
@@ -151,10 +176,10 @@ impl Filter {
         })
     }
 
-    /// Whether it asks about something that a summary lacks.
+    /// Whether it asks about something of a skill that its summary lacks.
     pub fn needs_whole_skill(&self) -> bool {
         self.has_part(|part| match part {
-            Self::Has(facet) => !matches!(facet, Facet::Label(..)),
+            Self::Has(facet) => !matches!(facet, Facet::Label(..) | Facet::Duplicate),
             Self::Time(field, ..) => *field == TimeField::Created,
             _ => false,
         })
@@ -182,6 +207,8 @@ impl Filter {
             Self::HasScripts => skill.counts.scripts > 0,
             Self::HasWarnings => skill.counts.warnings > 0,
             Self::HasWaiting => skill.waiting > 0,
+            Self::Among(ids) => ids.contains(&skill.id),
+            Self::Has(Facet::Duplicate) => false,
             Self::Time(TimeField::Updated, comparison, time) => {
                 comparison.holds(skill.update_time.cmp(time))
             }
@@ -249,6 +276,8 @@ impl std::fmt::Display for Filter {
             Self::HasScripts => "hasScripts=true".to_owned(),
             Self::HasWarnings => "hasWarnings=true".to_owned(),
             Self::HasWaiting => "hasWaiting=true".to_owned(),
+            Self::Has(Facet::Duplicate) => "hasDuplicate=true".to_owned(),
+            Self::Among(ids) => format!("among={}", quoted(&format!("{ids:?}"))),
             Self::Has(Facet::Draft) => "state=DRAFT".to_owned(),
             Self::Has(Facet::Proposed) => "isProposed=true".to_owned(),
             Self::Has(Facet::Findings(count)) => format!("defaultRevisionFindingCount>={count}"),
@@ -345,6 +374,7 @@ fn from_restriction(restriction: &Restriction) -> Result<Filter> {
         "hasScripts" | "has_scripts" => is(Filter::HasScripts, &value)?,
         "hasWarnings" | "has_warnings" => is(Filter::HasWarnings, &value)?,
         "hasWaiting" | "has_waiting" => is(Filter::HasWaiting, &value)?,
+        "hasDuplicate" | "has_duplicate" => is(Filter::Has(Facet::Duplicate), &value)?,
         "publisher" => Filter::Publisher(value.rsplit('/').next().unwrap_or_default().parse()?),
         _ if let Some(key) = field.strip_prefix("frontmatter.metadata.") => {
             Filter::Has(Facet::Metadata(key.to_owned(), value))

@@ -17,6 +17,7 @@ mod front_matter;
 pub(crate) mod git;
 mod layout;
 mod limits;
+mod lines;
 mod links;
 mod listing;
 mod marker;
@@ -24,6 +25,7 @@ mod nested;
 mod outline;
 mod pack;
 mod paths;
+mod prompts;
 mod repair;
 mod scan;
 mod skill_md;
@@ -47,11 +49,13 @@ pub use limits::{
     BODY as MAX_BODY, DESCRIPTION as MAX_DESCRIPTION, ENTRIES as MAX_FILES, Limits, MCP_BYTES,
     MCP_FILES,
 };
+pub use lines::Needle;
 pub use listing::FileInfo;
 pub use marker::{is_marker, skill_md_in};
 pub use nested::{is_archive, is_packed_skill};
 pub use pack::{Package, zip_of};
 pub use paths::is_litter;
+pub use prompts::{Prompt, Prompts};
 pub use skill_md::{SKILL_MD, is_skill_md, split_front_matter};
 pub use text_file::TextFile;
 pub use validate::{Report, Validator};

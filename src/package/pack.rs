@@ -6,8 +6,9 @@ use bytes::Bytes;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
-use super::limits::Limits;
+use super::limits::{self, Limits};
 use super::listing::{Entry, FileInfo, Kind, Listing, Origin, Source};
+use super::skill_md::{SKILL_MD, unify_line_ends};
 use super::{archive, folder};
 use crate::model::{Digest, Error, Finding, FrontMatter, Result};
 
@@ -108,6 +109,14 @@ impl Package {
             }
         }
         Ok(())
+    }
+
+    pub fn skill_md(&self) -> Result<String> {
+        let entry = self.entries.iter().find(|it| it.info.path == SKILL_MD);
+        let bytes =
+            entry.map(|it| self.source.clone().read(it, limits::SKILL_MD_BYTES)).transpose();
+        let bytes = bytes.map_err(|cause| Error::unable(format!("read {SKILL_MD}"), cause))?;
+        Ok(unify_line_ends(&String::from_utf8_lossy(&bytes.unwrap_or_default())).into_owned())
     }
 
     /// Packs now, so that what is uploaded later is what was reviewed, whatever the disk then has.

@@ -17,6 +17,7 @@ pub mod installs;
 mod line;
 pub mod markdown;
 pub mod recipes;
+pub mod search;
 pub mod sets;
 mod sheet;
 pub mod source;

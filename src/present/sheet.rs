@@ -157,6 +157,12 @@ impl Sheet {
         self.starts.partition_point(|(start, _)| *start <= found.start).saturating_sub(1)
     }
 
+    /// The first row of what was added after so many other lines.
+    pub fn row_of_line(&self, lines_before: usize) -> usize {
+        let start = self.text.split_inclusive('\n').take(lines_before).map(str::len).sum();
+        self.row_of(&(start..start))
+    }
+
     /// A row with the results of [`Self::find`] marked, and the one at `current` more strongly.
     pub fn marked_row(
         &self,

@@ -38,6 +38,8 @@ pub enum Feature {
     ChoosingRevisions,
     Agents,
     Keywords,
+    /// Text in files, similar skills, and where a draft ranks.
+    Discovery,
     ScanPolicies,
     /// Review, withdrawal, the bin and usage.
     Governance,
@@ -100,6 +102,7 @@ impl Service {
             Feature::Labels => "has no labels",
             Feature::Agents => "has no agents",
             Feature::Keywords => "has no keyword search",
+            Feature::Discovery => "cannot search its skills' files, nor compare a skill with them",
             Feature::Counts => "does not list who changed a skill, nor what it holds",
             Feature::Governance => "has no review, withdrawal, bin or record of use",
             Feature::ScanPolicies => "has no policies for its scan",

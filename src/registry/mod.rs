@@ -3,6 +3,7 @@
 mod about;
 mod access;
 mod agents;
+mod discovery;
 mod governance;
 mod requests;
 mod search;
@@ -13,11 +14,12 @@ pub use about::{About, Feature, Service};
 pub use access::{Access, NewToken};
 pub use agents::{AgentEdit, Agents};
 use async_trait::async_trait;
+pub use discovery::{Discovery, Draft, FoundLine, Grep, Grepped, Neighbour, Standing, Standings};
 pub use governance::{Governance, Proposal};
 pub use requests::{
     Change, Changes, Download, OnFindings, Page, Paging, Purpose, Request, Upload, every_page,
 };
-pub use search::{Found, Query, Ranking};
+pub use search::{Found, Method, Query, Ranking};
 
 use crate::model::{
     Error, Filter, HistoryEntry, Operation, OperationId, Outcome, Publisher, Result, Revision,
@@ -93,6 +95,10 @@ pub trait Registry: Send + Sync {
 
     fn agents(&self) -> Result<&dyn Agents> {
         Err(self.about().service.lacks(Feature::Agents))
+    }
+
+    fn discovery(&self) -> Result<&dyn Discovery> {
+        Err(self.about().service.lacks(Feature::Discovery))
     }
 
     fn access(&self) -> Result<&dyn Access> {

@@ -37,9 +37,25 @@ spelled! {
     /// What a search went by.
     Ranking {
         Keywords = "keywords",
-        /// The words of the query, because no model is installed.
+        /// The words of the query, because there is no model that can read it.
         Words = "words",
         Meaning = "meaning",
+    }
+}
+
+/// How results were ranked.
+#[derive(Clone, Debug)]
+pub struct Method {
+    pub ranking: Ranking,
+    /// Why the model could not be used.
+    pub trouble: Option<Error>,
+    /// How many of the skills the model has yet to read.
+    pub not_embedded: usize,
+}
+
+impl Method {
+    pub fn of(ranking: Ranking) -> Self {
+        Self { ranking, trouble: None, not_embedded: 0 }
     }
 }
 
@@ -47,15 +63,13 @@ spelled! {
 pub struct Found {
     /// Best first.
     pub page: Page<Skill>,
-    pub ranking: Ranking,
-    /// Why the model could not be used.
-    pub trouble: Option<Error>,
-    /// How many skills the model has yet to read, as far as is known.
-    pub not_embedded: usize,
+    pub method: Method,
+    /// Even the best are not much like what was asked for.
+    pub fits_poorly: bool,
 }
 
 impl Found {
     pub fn new(page: Page<Skill>, ranking: Ranking) -> Self {
-        Self { page, ranking, trouble: None, not_embedded: 0 }
+        Self { page, method: Method::of(ranking), fits_poorly: false }
     }
 }

@@ -1,5 +1,6 @@
 //! The `Registry` over HTTP: on a skillreg server, and on each of Google's two services.
 
+mod discovery;
 mod google;
 mod server;
 mod transport;

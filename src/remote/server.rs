@@ -12,13 +12,12 @@ use crate::model::{
     TokenName, Usage, UsageTotal,
 };
 use crate::registry::{
-    About, Access, Agents, Change, Changes, Download, Found, Governance, NewToken, Page, Paging,
-    Proposal, Purpose, Query, Ranking, Registry, Request, Upload, every_page,
+    About, Access, Agents, Change, Changes, Discovery, Download, Found, Governance, NewToken, Page,
+    Paging, Proposal, Purpose, Query, Registry, Request, Upload, every_page,
 };
 use crate::wire::agents::{FoundSkills, Search};
 use crate::wire::governance::{Decide, ReviewRule, SourceId, read_proposal};
-use crate::wire::status::Status;
-use crate::wire::{additions, agent_registry as wire, operation, required};
+use crate::wire::{additions, agent_registry as wire, discovery, operation, required};
 
 type Feed = additions::Changes<additions::Summary>;
 
@@ -189,13 +188,16 @@ impl Registry for Server {
         Ok(Found {
             page: Page { items: found.skills.unwrap_or_default(), next: found.next_page_token }
                 .try_map(wire::Skill::read)?,
-            ranking: found.ranking.map_or(Ranking::Meaning, |it| it.or(Ranking::Meaning)),
-            trouble: found.ranking_error.map(Status::read),
-            not_embedded: 0,
+            method: discovery::read_method(found.ranking, found.ranking_error, found.not_embedded),
+            fits_poorly: found.fits_poorly.unwrap_or_default(),
         })
     }
 
     fn agents(&self) -> Result<&dyn Agents> {
+        Ok(&self.http)
+    }
+
+    fn discovery(&self) -> Result<&dyn Discovery> {
         Ok(&self.http)
     }
 

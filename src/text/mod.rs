@@ -9,7 +9,7 @@ mod words;
 pub use secrets::{masked, masked_bytes, read_masked, secrets_in};
 pub use units::{age, ago, count, number, size};
 pub use visible::{is_hidden, pieces, visible};
-pub use words::{stems, words};
+pub use words::{places_of_words, stems, words};
 
 /// The candidate that `word` is most likely a slip of, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -30,6 +30,10 @@ pub fn clip(text: &str, limit: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The first few of `items`, and how many more there are.

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
 
 const MAX_WORD_BYTES: usize = 40;
 const MAX_KNOWN_STEMS: usize = 20_000;
@@ -96,6 +98,18 @@ pub fn stems(text: &str) -> String {
     all
 }
 
+/// Where `text` has words of `query`, by their stems. The query's last word may be unfinished.
+pub fn places_of_words(query: &str, text: &str) -> Vec<Range<usize>> {
+    let wanted = stems(query);
+    let wanted: Vec<&str> = wanted.split_whitespace().collect();
+    let start = wanted.last().filter(|it| it.len() > 2 && query.ends_with(char::is_alphanumeric));
+    let is_wanted =
+        |stem: &str| wanted.contains(&stem) || start.is_some_and(|it| stem.starts_with(it));
+    let words = text.split_word_bound_indices();
+    let found = words.filter(|(_, word)| stems(word).split_whitespace().any(is_wanted));
+    found.map(|(at, word)| at..at + word.len()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -105,5 +119,13 @@ mod tests {
         assert_eq!(stems("How do I deploy the CAFÉS' Ｋ８s-clusters?"), "deploy cafe k8s cluster ");
         assert_eq!(stems("PDF変換ツール"), "pdf 変 変換 換 換ツ ツ ツー ー ール ル ");
         assert_eq!(words("The cafe\u{301} 説明x"), ["the", "cafe", "説", "明", "x"]);
+    }
+
+    #[test]
+    fn the_words_of_a_query_are_found_in_any_form() {
+        let text = "Merges the PDF-files of a release. 翻译 Severity";
+        let places = places_of_words("the merged pdf 译 sever", text);
+        let found: Vec<_> = places.into_iter().map(|it| &text[it]).collect();
+        assert_eq!(found, ["Merges", "PDF", "译", "Severity"]);
     }
 }

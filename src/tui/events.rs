@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::tasks::Task;
 use crate::model::{AgentId, Result, RevisionId, SetName, SkillId};
+use crate::registry::FoundLine;
 
 /// News for every screen and dialog.
 #[derive(Clone, Debug)]
@@ -34,11 +35,19 @@ pub enum Event {
 pub enum Landing {
     Skill,
     Revision(RevisionId),
+    Line(FoundText),
     /// Without `from`, it is compared with the revision before it.
     Diff {
         from: Option<RevisionId>,
         to: RevisionId,
     },
+}
+
+/// Some text, and a line that has it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FoundText {
+    pub text: String,
+    pub at: FoundLine,
 }
 
 /// Runs the user's editor on a file, at a line.

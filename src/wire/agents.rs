@@ -45,6 +45,8 @@ message! {
         // Our additions.
         ranking: super::Open<Ranking>,
         ranking_error: Status,
+        not_embedded: usize,
+        fits_poorly: bool,
     }
 }
 

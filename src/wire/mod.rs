@@ -3,6 +3,7 @@
 pub mod additions;
 pub mod agent_registry;
 pub mod agents;
+pub mod discovery;
 pub mod findings;
 pub mod governance;
 mod json;

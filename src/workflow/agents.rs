@@ -18,7 +18,12 @@ async fn read_card(source: &str) -> Result<Vec<u8>> {
         if url.path() == "/" {
             url.set_path("/.well-known/agent-card.json");
         }
-        return crate::remote::fetch(&url, MAX_CARD_BYTES, |_| ()).await;
+        let mut bytes = Vec::new();
+        let keep = |piece: &[u8]| {
+            bytes.extend_from_slice(piece);
+            Ok(())
+        };
+        return crate::remote::fetch(&url, MAX_CARD_BYTES, keep).await.map(|()| bytes);
     }
     let mut bytes = Vec::new();
     let read = std::fs::File::open(crate::files::expand_home(source.as_ref())?)

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::authoring::{folder_name, save_unless_changed};
-use super::{inspect, save};
+use super::{drafts, inspect, save};
 use crate::blocking;
 use crate::files::{self, unable};
 use crate::model::{Digest, Error, Result, RevisionId, Skill};
-use crate::package::{Contents, FileInfo, SKILL_MD, TextFile, Validator, skill_md_in};
+use crate::package::{Contents, FileInfo, Prompts, SKILL_MD, TextFile, Validator, skill_md_in};
 use crate::registry::Registry;
 
 #[derive(Clone)]
@@ -86,6 +86,17 @@ impl SkillMdBuffer {
             })
         })
         .await
+    }
+
+    /// Those in its evals files. This reads the disk.
+    pub fn prompts(&self) -> Prompts {
+        let name = drafts::of_text(&self.saved.text, None).name;
+        match (&self.origin, self.file.parent()) {
+            (Some((.., contents)), _) => drafts::prompts_in(&name, contents),
+            (None, folder) => {
+                drafts::prompts_in_folder(&name, folder.unwrap_or(&self.file), &self.files)
+            }
+        }
     }
 
     /// Keeps `text` for the next time that this file is opened or, with `None`, forgets the draft.

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::resolve::resolve;
 use crate::blocking;
-use crate::model::{Code, Error, Result, RevisionId, SkillId};
+use crate::model::{Code, Error, Result, RevisionId, SkillId, SkillRef};
 use crate::package::{Comparison, Contents, Validator, compare};
 use crate::registry::{Purpose, Registry};
 
@@ -16,6 +17,26 @@ pub async fn inspect(
 ) -> Result<Contents> {
     let download = registry.download(skill, Some(revision), Purpose::Inspect).await?;
     blocking(move || Contents::open(download.archive)).await
+}
+
+/// The same, for the revision that is named or else the default.
+pub async fn inspect_named(
+    registry: &dyn Registry,
+    reference: &SkillRef,
+) -> Result<(SkillId, Contents)> {
+    let skill = resolve(registry, reference).await?;
+    let revision = reference.revision.as_ref().or(skill.default_revision.as_ref());
+    let missing = || {
+        Error::refused(format!("{} has no default revision", skill.id))
+            .with_hint("name one, as in ID@REVISION")
+    };
+    let contents = inspect(registry, &skill.id, revision.ok_or_else(missing)?).await?;
+    Ok((skill.id, contents))
+}
+
+/// Whether an argument that may name a skill or a path is the path.
+pub fn is_a_path(text: &str) -> bool {
+    Path::new(text).exists() || text.starts_with(['.', '/', '~'])
 }
 
 /// A folder's files, as they would be published.

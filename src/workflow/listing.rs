@@ -1,8 +1,8 @@
 //! Listing skills by what someone has typed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Column, Criteria, Names, Result, Skill, SkillId, Sort, Summary};
+use crate::model::{Column, Criteria, Facet, Filter, Names, Result, Skill, SkillId, Sort, Summary};
 use crate::registry::{Registry, every_page};
 
 #[derive(Default)]
@@ -24,6 +24,13 @@ impl Listing {
 pub async fn fetches(registry: &dyn Registry) -> Result<HashMap<SkillId, u32>> {
     let totals = registry.governance()?.all_usage_totals().await?.into_iter();
     Ok(totals.map(|it| (it.skill, it.fetches.try_into().unwrap_or(u32::MAX))).collect())
+}
+
+/// The skills that have a near-duplicate.
+pub async fn duplicates(registry: &dyn Registry) -> Result<BTreeSet<SkillId>> {
+    let filter = &Filter::Has(Facet::Duplicate);
+    let all = every_page(None, |paging| async move { registry.skills(filter, &paging).await });
+    Ok(all.await?.into_iter().map(|it| it.id).collect())
 }
 
 pub async fn list(

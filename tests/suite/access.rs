@@ -39,6 +39,9 @@ pub const ROUTES: &[(&str, Role, bool)] = &[
     ("GET /v1/~/changes?after=1", Viewer, true),
     ("GET /v1/~/skills:search?searchString=notes", Viewer, true),
     ("POST /v1/~/skills:search", Viewer, true),
+    ("POST /v1/~/skills:grep", Viewer, true),
+    ("POST /v1/~/skills:similar", Viewer, true),
+    ("POST /v1/~/skills:rank", Viewer, true),
     ("GET /v1beta1/~/skills:retrieve?query=notes", Viewer, true),
     ("GET /v1/~/agents", Viewer, false),
     ("GET /v1/~/agents/SKILL", Viewer, false),
@@ -106,6 +109,9 @@ fn body_for(route: &str) -> serde_json::Value {
         _ if route.ends_with("sources") => {
             json!({ "origin": { "url": format!("/{}", uuid::Uuid::new_v4()) } })
         }
+        _ if route.ends_with(":grep") => json!({ "text": "One" }),
+        _ if route.ends_with(":similar") => json!({ "draft": { "name": "notes" } }),
+        _ if route.ends_with(":rank") => json!({ "draft": {}, "prompts": ["notes"] }),
         _ if route.ends_with("review") => json!({ "required": false }),
         _ if route.ends_with(":setIamPolicy") => json!({ "policy": {} }),
         _ if route.contains("services") => {

@@ -15,6 +15,7 @@ mod bin;
 mod checkouts;
 mod clients;
 mod commands;
+mod comparing;
 mod contract;
 mod copying;
 mod delivery;
@@ -33,6 +34,7 @@ mod listing;
 mod loaders;
 #[cfg(unix)]
 mod marketplace;
+mod meaning;
 mod migration;
 mod network;
 mod packages;

@@ -6,14 +6,15 @@ use skillreg::package::check_card;
 use skillreg::registry::{AgentEdit, Change, Paging, Query, Ranking, Upload};
 
 use crate::support::archives::zip;
+use crate::support::assert_has;
 use crate::support::registries::{Client, Fixture, Kind, options};
 use crate::support::sandbox::Sandbox;
 use crate::support::screen::Screen;
 use crate::support::served::mock;
-use crate::support::{assert_has, assert_lacks};
 
 crate::on_every_registry![
     a_task_finds_its_skill,
+    it_is_said_when_nothing_fits_well,
     the_next_search_sees_every_write,
     filters_apply_before_the_cut,
     keywords_follow_googles_syntax,
@@ -33,14 +34,14 @@ const SKILLS: [(&str, &str, &str); 6] = [
     ("minutes", "会議の議事録を作成します。", "決定事項を書く。"),
 ];
 
-fn skill_text((name, description, body): (&str, &str, &str)) -> String {
+pub fn skill_text((name, description, body): (&str, &str, &str)) -> String {
     format!(
         "---\nname: {name}\ndescription: {description}\nlicense: MIT\nmetadata:\n  team: docs-{}\n---\n{body}\n",
         name.len()
     )
 }
 
-async fn catalogue(fixture: &Fixture) -> Client {
+pub async fn catalogue(fixture: &Fixture) -> Client {
     let registry = fixture.client().await;
     for skill in SKILLS {
         let upload = Upload {
@@ -76,13 +77,26 @@ async fn a_task_finds_its_skill(fixture: Fixture) {
     assert_eq!(find(&registry, Query::intent("zebra the"), 5).await, [""; 0]);
     assert_eq!(find(&fixture.client_in("other").await, Query::intent("pdf"), 5).await, [""; 0]);
     assert_eq!(
-        registry.search(&Query::intent("pdf"), &Paging::first(1)).await.unwrap().ranking,
+        registry.search(&Query::intent("pdf"), &Paging::first(1)).await.unwrap().method.ranking,
         Ranking::Words
     );
     assert_has(
         registry.search(&Query::intent(&"a".repeat(4097)), &Paging::first(1)).await.unwrap_err(),
         "4096",
     );
+}
+
+async fn it_is_said_when_nothing_fits_well(fixture: Fixture) {
+    let registry = catalogue(&fixture).await;
+    for (text, fits_poorly) in [
+        ("pdf", false),
+        ("kubelet", false),
+        ("merge pdf files", false),
+        ("my zebra has eaten an owner manual", true),
+    ] {
+        let found = registry.search(&Query::intent(text), &Paging::first(1)).await.unwrap();
+        assert_eq!((found.page.items.len(), found.fits_poorly), (1, fits_poorly), "{text}");
+    }
 }
 
 async fn the_next_search_sees_every_write(fixture: Fixture) {
@@ -251,7 +265,7 @@ fn cards_of_both_versions_are_judged_with_their_places() {
     }
 }
 
-fn sandbox_with_skills() -> Sandbox {
+pub fn sandbox_with_skills() -> Sandbox {
     let sandbox = Sandbox::new();
     SKILLS
         .into_iter()
@@ -298,43 +312,6 @@ fn a_damaged_or_foreign_index_is_made_again() {
     std::fs::remove_dir_all(&index).unwrap();
     std::fs::rename(other.home().join("index"), &index).unwrap();
     check();
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_model_that_is_not_whole_is_never_used() {
-    let mut sandbox = sandbox_with_skills();
-    sandbox.set("HF_ENDPOINT", mock(axum::Router::new().fallback(async || "something else")).await);
-    assert_has(sandbox.run("model install"), "checksum");
-    assert_has(sandbox.run("search pdf"), "Searched by words");
-    sandbox.write("../home/model/tokenizer.json", "{}");
-    let run = sandbox.run("search pdf");
-    assert_has(&run.stderr, "`skillreg model install` mends it");
-    assert_has(&run.stdout, "private-pdf");
-}
-
-#[test]
-#[ignore = "needs the model"]
-fn the_model_finds_what_shares_no_word_with_the_query() {
-    let sandbox = sandbox_with_skills();
-    let query = "search 'production outage escalation'";
-    assert_lacks(sandbox.ok(query), "incident-triage");
-    sandbox.ok(&format!(
-        "model install --from {}",
-        crate::clients::installed("skillreg/model").display()
-    ));
-    assert_eq!(sandbox.json(query)[0]["id"], "private-incident-triage");
-    for word in ["kubectl", "pytest", "ffmpeg"] {
-        sandbox.ok(&format!("search {word}"));
-    }
-    assert_eq!(sandbox.json("search 議事録")[0]["id"], "private-minutes");
-
-    sandbox.write("new/SKILL.md", skill_text(("pdf-signing", "Signs a PDF contract.", "Sign it.")));
-    sandbox.ok("publish new --activate");
-    assert_eq!(
-        sandbox.json("search 'sign the pdf agreement'")[0]["id"],
-        "private-pdf-signing",
-        "new, with no vector yet"
-    );
 }
 
 #[tokio::test]

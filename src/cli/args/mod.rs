@@ -127,6 +127,23 @@ pub enum RegistryCommand {
     Mcp,
     /// Find the skills for a task
     Search(Search),
+    /// Find exact text in the files of the skills that you may read
+    Grep(Grep),
+    /// List a skill's near-duplicates, and the skills whose descriptions compete with its own
+    Similar {
+        /// A skill in the registry, or a skill's folder or ZIP
+        #[arg(value_name = "SKILL|PATH")]
+        skill: String,
+    },
+    /// Show where a skill, published or not, ranks in a search for each prompt
+    Triggers {
+        /// A skill's folder or ZIP, or a skill in the registry
+        #[arg(value_name = "PATH")]
+        skill: String,
+        /// What people would ask [default: the prompts in its evals files]
+        #[arg(value_name = "PROMPT")]
+        prompts: Vec<String>,
+    },
     /// Register and find A2A agents, with their inline skills
     #[command(subcommand)]
     Agents(AgentsCommand),

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
 
 use crate::model::{AgentId, Column, Criteria, Facet, Filter, Label, PublisherId, State};
+use crate::text::size;
+use crate::workflow::embedding_model::{EDITIONS, Edition};
 
 #[derive(Args)]
 pub struct Conditions {
@@ -18,7 +21,7 @@ pub struct Conditions {
     /// Only skills with this label; may be repeated
     #[arg(long = "label", value_name = "K=V")]
     labels: Vec<Label>,
-    /// Words in the name, and terms: state: publisher: label:K=V by: updated:7d has:scripts has:warnings.
+    /// Words in the name, and terms: state: publisher: label:K=V by: updated:7d has:scripts has:duplicate.
     /// Or a condition such as 'state!=ACTIVE AND labels.team=web'
     #[arg(long, value_name = "EXPR", value_parser = criteria, allow_hyphen_values = true)]
     filter: Option<Criteria>,
@@ -78,6 +81,20 @@ pub struct Search {
     pub limit: usize,
 }
 
+#[derive(Args)]
+pub struct Grep {
+    /// The exact text, in which no character is special
+    pub pattern: String,
+    /// Let capitals and small letters match each other
+    #[arg(short, long)]
+    pub ignore_case: bool,
+    #[command(flatten)]
+    pub conditions: Conditions,
+    /// Stop after this many lines
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = at_least_one)]
+    pub limit: usize,
+}
+
 fn at_least_one(text: &str) -> Result<usize, std::num::ParseIntError> {
     text.parse().map(std::num::NonZeroUsize::get)
 }
@@ -123,10 +140,20 @@ pub enum AgentsCommand {
 
 #[derive(Subcommand)]
 pub enum ModelCommand {
-    /// Download the model (23 MB), and read the meaning of every skill with it
+    /// Download a model in the place of any other, and read the meaning of every skill with it
     Install {
+        #[arg(default_value = EDITIONS[0].name, value_parser = edition())]
+        model: &'static Edition,
         /// Take it from this folder instead
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,
     },
+}
+
+fn edition() -> impl TypedValueParser<Value = &'static Edition> {
+    let value = |it: &Edition| {
+        PossibleValue::new(it.name).help(format!("{}: {}", size(it.bytes()), it.purpose))
+    };
+    PossibleValuesParser::new(EDITIONS.iter().map(value))
+        .try_map(|name| EDITIONS.iter().find(|it| it.name == name).ok_or("there is no such model"))
 }

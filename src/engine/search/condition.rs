@@ -3,7 +3,7 @@
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use tantivy::Term;
-use tantivy::query::{AllQuery, BooleanQuery, Occur, Query, RangeQuery, TermQuery};
+use tantivy::query::{AllQuery, BooleanQuery, Occur, Query, RangeQuery, TermQuery, TermSetQuery};
 use tantivy::schema::IndexRecordOption;
 
 use super::documents::{FIELDS, tag};
@@ -51,6 +51,9 @@ fn query(filter: &Filter) -> Boxed {
         Filter::Publisher(id) => term(tag("publisher", id.as_str())),
         Filter::UpdatedBy(name) => term(tag("by", name)),
         Filter::Source(name) => term(tag("source", name)),
+        Filter::Among(ids) => {
+            Box::new(TermSetQuery::new(ids.iter().map(|it| tag("id", it.as_str()))))
+        }
         Filter::HasScripts => term(tag("has", "scripts")),
         Filter::HasWarnings => term(tag("has", "warnings")),
         Filter::HasWaiting => term(tag("has", "waiting")),

@@ -3,20 +3,25 @@
 use std::sync::LazyLock;
 
 use bytes::Bytes;
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::{TantivyDocument, Term};
 
 use super::embedding_model;
+use super::sketch::Sketch;
 use crate::engine::store::facets;
 use crate::model::origin::names_of_repository;
 use crate::model::{Agent, Skill, Subject, names_of};
 use crate::package::{Contents, split_front_matter};
+use crate::registry::Draft;
 use crate::text::{clip, stems, words};
 
-/// What comes later in a body says little about when to use the skill.
-const INDEXED_BODY_BYTES: usize = 48 << 10;
+/// The model is given about this much, which is more than the tokens that it reads.
+const EMBEDDED_CHARACTERS: usize = 1200;
+/// The prose at the start of a body is looked for in this much of it.
+const OPENING_BYTES: usize = 4 << 10;
 
 pub struct Fields {
     pub schema: Schema,
@@ -33,9 +38,12 @@ pub struct Fields {
     /// What the model is given, and its hash.
     pub embedding_text: Field,
     pub text_hash: Field,
+    /// Its bands, in order.
+    pub sketch: Field,
 }
 
 pub const TEXT_HASH: &str = "text_hash";
+pub const SKETCH: &str = "sketch";
 
 pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
     let mut schema = Schema::builder();
@@ -48,7 +56,8 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
         id: schema.add_text_field("id", STORED),
         tags: schema.add_text_field("tags", STRING),
         name: schema.add_text_field("name", split(IndexRecordOption::WithFreqs)),
-        description: schema.add_text_field("description", split(IndexRecordOption::WithFreqs)),
+        description: schema
+            .add_text_field("description", split(IndexRecordOption::WithFreqs).set_stored()),
         everything: schema
             .add_text_field("everything", split(IndexRecordOption::WithFreqsAndPositions)),
         keywords: schema
@@ -56,6 +65,7 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
         times: ["created", "updated"].map(|name| schema.add_i64_field(name, FAST)),
         embedding_text: schema.add_text_field("embedding_text", STORED),
         text_hash: schema.add_u64_field(TEXT_HASH, FAST),
+        sketch: schema.add_u64_field(SKETCH, FAST),
         schema: schema.build(),
     }
 });
@@ -94,6 +104,24 @@ pub enum Indexed {
     Agent(Box<Agent>),
 }
 
+/// A skill's name, its description, and the first sentences of its body, without code or markup.
+fn embedding_text(name: &str, description: &str, body: &str) -> String {
+    let mut text = format!("{}. {description} ", name.replace('-', " "));
+    let mut is_code = false;
+    for event in Parser::new(&body[..body.floor_char_boundary(OPENING_BYTES)]) {
+        match event {
+            _ if text.len() > EMBEDDED_CHARACTERS => break,
+            Event::Start(Tag::CodeBlock(_)) => is_code = true,
+            Event::End(TagEnd::CodeBlock) => is_code = false,
+            Event::Text(part) | Event::Code(part) if !is_code => text.push_str(&part),
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            _ if !text.ends_with(' ') => text.push(' '),
+            _ => {}
+        }
+    }
+    text.trim_end().chars().take(EMBEDDED_CHARACTERS).collect()
+}
+
 struct Builder(TantivyDocument);
 
 impl Builder {
@@ -111,11 +139,12 @@ impl Builder {
         let name = distinct.concat();
         let summary = stems(description);
         names.iter().for_each(|name| self.tag(named(name)));
-        let body = stems(&body[..body.floor_char_boundary(INDEXED_BODY_BYTES)]);
-        self.0.add_text(FIELDS.everything, [&*name, &summary, &body].concat());
+        let text = summary.clone() + &stems(Draft::indexed(body));
+        Sketch::of(&text).bands().into_iter().for_each(|it| self.0.add_u64(FIELDS.sketch, it));
+        self.0.add_text(FIELDS.everything, name.clone() + &text);
         self.0.add_text(FIELDS.name, name);
         self.0.add_text(FIELDS.description, summary);
-        let embedding_text = format!("{}. {}", names[0].replace('-', " "), clip(description, 2048));
+        let embedding_text = embedding_text(names[0], description, body);
         self.0.add_u64(FIELDS.text_hash, embedding_model::hash(&embedding_text));
         self.0.add_text(FIELDS.embedding_text, embedding_text);
     }
@@ -125,6 +154,7 @@ impl Builder {
         let front = skill.front_matter.as_ref();
         let urn = skill.urn(&scope.parse().unwrap_or_default());
         let fixed = [
+            ("id", skill.id.as_str()),
             ("state", skill.state.as_str()),
             ("publisher", publisher.as_str()),
             ("urn", &urn.to_lowercase()),
@@ -231,5 +261,17 @@ pub fn document(scope: &str, subject: &Subject, source: Indexed) -> TantivyDocum
         Indexed::Skill(skill, archive) => builder.skill(scope, &skill, archive),
         Indexed::Agent(agent) => builder.agent(scope, &agent),
     }
+    builder.0
+}
+
+/// The tag that a draft has, and nothing else.
+pub fn draft_tag() -> Term {
+    tag("self", "draft")
+}
+
+pub fn of_draft(Draft { name, description, body, .. }: &Draft) -> TantivyDocument {
+    let mut builder = Builder(TantivyDocument::new());
+    builder.tag(draft_tag());
+    builder.intent(&[name], description.trim(), body);
     builder.0
 }

@@ -1,168 +1,147 @@
-//! The embeddings of documents: kept in the database, mirrored in memory, and made when there is time.
+//! The meaning of documents and queries. Those of documents are stored, and made when there is time.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::SystemTime;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, future};
+use quick_cache::sync::Cache;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tantivy::DocAddress;
-use tantivy::columnar::Column;
 use tokio::sync::{Mutex, RwLock};
 
 use super::candidate::Candidate;
-use super::documents::{FIELDS, TEXT_HASH};
-use super::embedding_model::{FILES, Model, Vector};
-use super::index::Snapshot;
+use super::documents::FIELDS;
+use super::embedding_model::{self, Installed, Model, Vector};
+use super::known::{Hashes, Known};
+use super::snapshot::Snapshot;
 use crate::blocking;
-use crate::engine::store::{Moment, Store, search};
+use crate::engine::Options;
+use crate::engine::store::{Store, search};
 use crate::model::Result;
 
-/// A search embeds what lacks a vector among this many of its best candidates.
-const EMBEDDED_BY_A_SEARCH: usize = 8;
 const BATCH: usize = 32;
-
-type FileTimes = [Option<SystemTime>; FILES.len()];
+/// If no more documents than this lack a vector, any search makes them.
+const FEW: usize = 4;
+/// How long a search goes on making them, in a process where nothing else will.
+const PATIENCE: Duration = Duration::from_secs(1);
+const RECENT_TEXTS: usize = 256;
 
 pub struct Embeddings {
     store: Arc<Store>,
     /// What is made is kept in memory only.
     is_read_only: bool,
+    has_background: bool,
     folder: Option<PathBuf>,
-    /// With the times of its files, so that an install or a repair is noticed.
-    loaded: Mutex<Option<(FileTimes, Result<Arc<Model>>)>>,
+    /// With the state of its files, so that an install or a repair is noticed.
+    loaded: Mutex<Option<(Installed, Result<Arc<Model>>)>>,
     known: Arc<RwLock<Known>>,
+    /// Of queries and drafts, which come again with each page and each edit.
+    recent: Arc<Cache<u64, Vector>>,
+    /// Held while a batch is made, so that none is made twice.
+    turn: Mutex<()>,
 }
 
-#[derive(Default)]
-struct Known {
-    moment: Moment,
-    places: HashMap<u64, u32>,
-    vectors: Vec<Vector>,
-}
-
-impl Known {
-    fn get(&self, hash: u64) -> Option<&Vector> {
-        self.places.get(&hash).map(|at| &self.vectors[*at as usize])
-    }
-
-    fn add(&mut self, hash: u64, vector: Vector) {
-        self.places.entry(hash).or_insert_with(|| {
-            self.vectors.push(vector);
-            self.vectors.len() as u32 - 1
-        });
-    }
-}
+/// The key of a document's vector, and the document.
+type Lacking = (u64, DocAddress);
 
 impl Embeddings {
-    pub fn new(store: Arc<Store>, folder: Option<PathBuf>, is_read_only: bool) -> Self {
-        Self { store, is_read_only, folder, loaded: Mutex::default(), known: Arc::default() }
-    }
-
-    /// Absent if it is not installed.
-    pub async fn model(&self) -> Result<Option<Arc<Model>>> {
-        let Some(folder) = self.folder.clone() else { return Ok(None) };
-        let times = FILES
-            .each_ref()
-            .map(|file| folder.join(file.name()).metadata().and_then(|it| it.modified()).ok());
-        if times.iter().all(Option::is_none) {
-            return Ok(None);
+    pub fn new(store: Arc<Store>, options: &Options) -> Self {
+        Self {
+            store,
+            is_read_only: options.read_only,
+            has_background: options.embeds_in_background,
+            folder: options.model.clone(),
+            loaded: Mutex::default(),
+            known: Arc::default(),
+            recent: Arc::new(Cache::new(RECENT_TEXTS)),
+            turn: Mutex::default(),
         }
+    }
+
+    pub fn installed(&self) -> Result<Option<Installed>> {
+        self.folder.as_deref().map_or(Ok(None), Installed::find)
+    }
+
+    /// Absent if none is installed.
+    pub async fn model(&self) -> Result<Option<Arc<Model>>> {
+        let Some(installed) = self.installed()? else { return Ok(None) };
         let mut loaded = self.loaded.lock().await;
-        let model = match loaded.take().filter(|(then, _)| *then == times) {
+        let model = match loaded.take().filter(|(then, _)| *then == installed) {
             Some((_, model)) => model,
-            None => blocking(move || Model::load(&folder).map(Arc::new)).await,
+            None => {
+                let installed = installed.clone();
+                blocking(move || Model::load(installed).map(Arc::new)).await
+            }
         };
-        loaded.insert((times, model)).1.clone().map(Some)
-    }
-}
-
-/// Gives each document's hash of the text that is embedded.
-struct Hashes(Vec<Column<u64>>);
-
-impl Hashes {
-    fn of(snapshot: &Snapshot) -> Result<Self> {
-        let columns =
-            snapshot.searcher.segment_readers().iter().map(|it| it.fast_fields().u64(TEXT_HASH));
-        Ok(Self(columns.collect::<tantivy::Result<_>>()?))
+        loaded.insert((installed, model)).1.clone().map(Some)
     }
 
-    fn at(&self, address: DocAddress) -> u64 {
-        self.0[address.segment_ord as usize].first(address.doc_id).unwrap_or(0)
-    }
-}
-
-/// The model knows English. On other scripts its vectors are noise.
-fn is_mostly_latin(text: &str) -> bool {
-    let letters = text.chars().filter(|c| c.is_alphabetic());
-    2 * letters.clone().filter(char::is_ascii).count() > letters.count()
-}
-
-impl Embeddings {
-    async fn load_vectors(&self, now: Moment) -> Result<()> {
-        let known = &self.known;
-        if known.read().await.moment.follows(now) {
+    async fn load_vectors(&self, model: &Model, snapshot: &Snapshot) -> Result<()> {
+        if self.known.read().await.is_up_to(model, snapshot.moment) {
             return Ok(());
         }
-        let mut known = known.write().await;
-        if known.moment.identity != now.identity {
-            *known = Known::default();
-        }
-        let range = (known.moment.sequence, now.sequence.max(known.moment.sequence));
-        let add = |hash, bytes: &[u8]| {
-            Vector::from_bytes(bytes).into_iter().for_each(|it| known.add(hash, it))
-        };
-        search::each_vector(&mut *self.store.read().await?, range, add).await?;
-        known.moment = Moment { sequence: range.1, ..now };
-        Ok(())
+        self.known.write().await.catch_up(&self.store, model, snapshot.moment).await
+    }
+
+    /// Of a text that is no document's. It starts at once.
+    fn vector_of(&self, model: &Arc<Model>, text: String) -> impl Future<Output = Result<Vector>> {
+        let (model, recent, known) = (model.clone(), self.recent.clone(), self.known.clone());
+        blocking(move || {
+            let key = model.key(embedding_model::hash(&text));
+            let stored = known.try_read().ok().and_then(|it| it.get(key).cloned());
+            stored.map_or_else(|| recent.get_or_insert_with(&key, || model.embed(&text)), Ok)
+        })
     }
 
     /// Those of `documents` that lack a vector, each text once.
     async fn lacking(
         &self,
+        model: &Model,
         snapshot: &Snapshot,
         documents: impl Iterator<Item = DocAddress>,
-    ) -> Result<Vec<(u64, DocAddress)>> {
-        let hashes = Hashes::of(snapshot)?;
-        let mut seen = HashSet::new();
+    ) -> Result<Vec<Lacking>> {
+        let (hashes, mut seen) = (Hashes::of(snapshot)?, HashSet::new());
         let known = self.known.read().await;
-        let hashed = documents.map(|address| (hashes.at(address), address));
-        Ok(hashed.filter(|(hash, _)| known.get(*hash).is_none() && seen.insert(*hash)).collect())
+        let keyed = documents.map(|address| (model.key(hashes.at(address)), address));
+        Ok(keyed.filter(|(key, _)| known.get(*key).is_none() && seen.insert(*key)).collect())
     }
 
     async fn embed(
         &self,
-        model: Arc<Model>,
+        model: &Arc<Model>,
         snapshot: &Snapshot,
-        documents: &[(u64, DocAddress)],
+        documents: &[Lacking],
         single_threaded: bool,
     ) -> Result<Vec<(u64, Vector)>> {
-        let embedding_text = |(hash, address): &(u64, DocAddress)| {
-            Ok((*hash, snapshot.stored(*address, FIELDS.embedding_text)?))
+        static ONE_THREAD: LazyLock<Option<ThreadPool>> =
+            LazyLock::new(|| ThreadPoolBuilder::new().num_threads(1).build().ok());
+        let text_of =
+            |(key, at): &Lacking| Ok((*key, snapshot.stored(*at, FIELDS.embedding_text)?));
+        let texts: Vec<(u64, String)> = documents.iter().map(text_of).collect::<Result<_>>()?;
+        let model = model.clone();
+        let embed = move || -> Result<Vec<_>> {
+            texts.par_iter().map(|(key, text)| Ok((*key, model.embed(text)?))).collect()
         };
-        let texts: Vec<(u64, String)> =
-            documents.iter().map(embedding_text).collect::<Result<_>>()?;
-        let embed = move |(hash, embedding_text): &(u64, String)| {
-            Ok((*hash, model.embed(embedding_text, single_threaded)?))
-        };
-        let made = blocking(move || match single_threaded {
-            true => texts.iter().map(embed).collect::<Result<Vec<_>>>(),
-            false => texts.par_iter().map(embed).collect(),
+        let made = blocking(move || match single_threaded.then(|| ONE_THREAD.as_ref()) {
+            Some(Some(pool)) => pool.install(embed),
+            _ => embed(),
         });
         let made = made.await?;
         let mut known = self.known.write().await;
-        made.iter().for_each(|(hash, vector)| known.add(*hash, vector.clone()));
+        made.iter().for_each(|(key, vector)| known.add(*key, vector.clone()));
         Ok(made)
     }
 
     async fn store_vectors(&self, vectors: Vec<(u64, Vector)>) -> Result<()> {
-        if self.is_read_only {
+        if self.is_read_only || vectors.is_empty() {
             return Ok(());
         }
         let stored = self.store.transact(move |write| {
-            for (hash, vector) in vectors {
-                search::put_vector(write, hash, &vector.bytes());
+            for (key, vector) in vectors {
+                search::put_vector(write, key, &vector.bytes());
             }
             future::ok(()).boxed()
         });
@@ -170,70 +149,109 @@ impl Embeddings {
     }
 
     /// Gives some more documents their vectors, and says how many still lack one.
+    /// `single_threaded` is for work that nobody waits for.
     pub async fn embed_more(
         &self,
         model: Arc<Model>,
         snapshot: &Snapshot,
         single_threaded: bool,
     ) -> Result<usize> {
-        self.load_vectors(snapshot.moment).await?;
-        let segments = snapshot.searcher.segment_readers().iter().zip(0..);
-        let all: Vec<_> = segments
-            .flat_map(|(segment, number)| {
-                segment.doc_ids_alive().map(move |doc| DocAddress::new(number, doc))
-            })
-            .collect();
-        let lacking = self.lacking(snapshot, all.into_iter()).await?;
-        let (batch, rest) = lacking.split_at(BATCH.min(lacking.len()));
-        if !batch.is_empty() {
-            self.store_vectors(self.embed(model, snapshot, batch, single_threaded).await?).await?;
+        let _turn = self.turn.lock().await;
+        self.load_vectors(&model, snapshot).await?;
+        let mut all = Vec::new();
+        for (segment, number) in snapshot.segments().into_iter().zip(0..) {
+            all.extend(segment.doc_ids_alive().map(|doc| DocAddress::new(number, doc)));
         }
+        let lacking = self.lacking(&model, snapshot, all.into_iter()).await?;
+        let (batch, rest) = lacking.split_at(BATCH.min(lacking.len()));
+        self.store_vectors(self.embed(&model, snapshot, batch, single_threaded).await?).await?;
         Ok(rest.len())
     }
 
+    /// Makes the vectors that a search can wait for, from the first. It says whether it made any.
+    async fn embed_for_search(
+        &self,
+        model: &Arc<Model>,
+        snapshot: &Snapshot,
+        documents: Vec<DocAddress>,
+    ) -> Result<bool> {
+        if self.has_background && documents.len() > FEW {
+            return Ok(false);
+        }
+        let (start, mut made) = (Instant::now(), Vec::new());
+        let lacking = self.lacking(model, snapshot, documents.into_iter()).await?;
+        for batch in lacking.chunks(FEW.max(rayon::current_num_threads())) {
+            made.extend(self.embed(model, snapshot, batch, false).await?);
+            if start.elapsed() > PATIENCE {
+                break;
+            }
+        }
+        // The search has what it needs, whether or not the database can be written.
+        let _ = self.store_vectors(made).await;
+        Ok(true)
+    }
+
+    /// Gives a meaning to each candidate that has none, and has a vector.
+    async fn compare(
+        &self,
+        model: &Arc<Model>,
+        snapshot: &Snapshot,
+        query: &Vector,
+        mut candidates: Vec<Candidate>,
+    ) -> Result<Vec<Candidate>> {
+        let (model, hashes, query) = (model.clone(), Hashes::of(snapshot)?, query.clone());
+        let known = self.known.clone().read_owned().await;
+        let compare = move |it: &mut Candidate| {
+            let vector = || known.get(model.key(hashes.at(it.address)));
+            it.meaning = it.meaning.or_else(|| Some(model.cosines().nearness(vector()?, &query)));
+        };
+        let all = blocking(move || {
+            candidates.par_iter_mut().with_min_len(8192).for_each(compare);
+            candidates
+        });
+        Ok(all.await)
+    }
+
     /// `by_words` gives the candidates, with the best first, and runs while the query is embedded.
+    /// This also says how many of them have no vector yet.
     pub(super) async fn add_meaning(
         &self,
         model: Arc<Model>,
-        snapshot: &Arc<Snapshot>,
+        snapshot: &Snapshot,
         text: &str,
         by_words: impl Future<Output = Result<Vec<Candidate>>>,
-    ) -> Result<Vec<Candidate>> {
-        if !is_mostly_latin(text) {
-            return by_words.await;
+    ) -> Result<(Vec<Candidate>, usize)> {
+        let query = self.vector_of(&model, text.to_owned());
+        self.load_vectors(&model, snapshot).await?;
+        let (mut candidates, query) = (by_words.await?, query.await?);
+        if let Some(address) = snapshot.draft()
+            && let Some(draft) = candidates.iter_mut().find(|it| it.address == address)
+        {
+            let vector = self.vector_of(&model, snapshot.stored(address, FIELDS.embedding_text)?);
+            draft.meaning = Some(model.cosines().nearness(&vector.await?, &query));
         }
-        let embedder = model.clone();
-        let text = text.to_owned();
-        let query = blocking(move || embedder.embed(&text, false));
-        self.load_vectors(snapshot.moment).await?;
-        let mut candidates = by_words.await?;
-        let best = candidates
-            .iter()
-            .take(EMBEDDED_BY_A_SEARCH)
-            .filter(|it| it.words > 0.0 || candidates.len() <= EMBEDDED_BY_A_SEARCH);
-        let lacking = self
-            .lacking(snapshot, best.map(|it| it.address).collect::<Vec<_>>().into_iter())
-            .await?;
-        if !lacking.is_empty() {
-            // The search has what it needs, whether or not the database can be written.
-            let _ = self.store_vectors(self.embed(model, snapshot, &lacking, false).await?).await;
+        let unread = |all: &[Candidate]| -> Vec<DocAddress> {
+            all.iter().filter(|it| it.meaning.is_none()).map(|it| it.address).collect()
+        };
+        candidates = self.compare(&model, snapshot, &query, candidates).await?;
+        let mut left = unread(&candidates);
+        if !left.is_empty() && self.embed_for_search(&model, snapshot, left.clone()).await? {
+            candidates = self.compare(&model, snapshot, &query, candidates).await?;
+            left = unread(&candidates);
         }
-        let query = query.await?;
-        let hashes = Hashes::of(snapshot)?;
-        let known = self.known.clone().read_owned().await;
-        Ok(blocking(move || {
-            candidates.par_iter_mut().with_min_len(8192).for_each(|it| {
-                it.meaning = known.get(hashes.at(it.address)).map(|it| it.cosine(&query))
-            });
-            // What has no vector yet is taken to be as near in meaning as it is in words.
-            let best = candidates
-                .iter()
-                .take(EMBEDDED_BY_A_SEARCH)
-                .filter_map(|it| it.meaning)
-                .fold(0.0, f32::max);
-            candidates.iter_mut().for_each(|it| _ = it.meaning.get_or_insert(it.words * best));
-            candidates
-        })
-        .await)
+        if !left.is_empty() {
+            guess_meaning(&mut candidates);
+        }
+        Ok((candidates, left.len()))
+    }
+}
+
+/// What has no vector yet is taken to be as near in meaning as it is in words, and never to fit well by that.
+fn guess_meaning(candidates: &mut [Candidate]) {
+    const BEST: f32 = -0.1;
+    const WORST: f32 = -3.0;
+    let most_words = candidates.iter().map(|it| it.words).fold(f32::MIN_POSITIVE, f32::max);
+    for candidate in candidates {
+        candidate.meaning.get_or_insert(WORST + (BEST - WORST) * candidate.words / most_words);
     }
 }

@@ -6,48 +6,24 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tantivy::indexer::IndexWriterOptions;
-use tantivy::schema::{Field, Value};
-use tantivy::{DocAddress, Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument};
+use tantivy::{Index, IndexWriter};
 use tokio::sync::Mutex;
 
 use super::documents::{FIELDS, Indexed, document, identity};
+use super::snapshot::{Snapshot, searcher};
 use crate::engine::store::{Key, Moment, Store, agents, history, search};
 use crate::model::{Error, Result, Subject};
 use crate::{blocking, files, spawned};
 
 /// Raised whenever documents are made differently.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 const BATCH: usize = 128;
 const BATCH_BYTES: usize = 16 << 20;
 /// Lists the index's files as they were when they were last known to be sound.
 const CHECKED: &str = ".checked";
 
-pub struct Snapshot {
-    pub searcher: Searcher,
-    pub moment: Moment,
-}
-
-impl Snapshot {
-    pub fn stored(&self, address: DocAddress, field: Field) -> Result<String> {
-        let document: TantivyDocument = self.searcher.doc(address)?;
-        Ok(document
-            .get_first(field)
-            .and_then(|value| value.as_str())
-            .unwrap_or_default()
-            .to_owned())
-    }
-
-    pub fn id(&self, address: DocAddress) -> Result<String> {
-        self.stored(address, FIELDS.id)
-    }
-}
-
 fn unable(cause: std::io::Error) -> Error {
     Error::unable("write the search index", cause)
-}
-
-fn searcher(index: &Index) -> tantivy::Result<Searcher> {
-    Ok(index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher())
 }
 
 fn listing(folder: &Path) -> String {
@@ -151,7 +127,7 @@ impl SearchIndex {
         if let Some(old) = old.filter(|old| now.follows(old.moment))
             && self.changed_since(old.moment, now).await?.is_empty()
         {
-            return Ok(Snapshot { searcher: old.searcher.clone(), moment: now });
+            return Ok(Snapshot::new(old.searcher.clone(), now));
         }
         // tantivy's own lock does not wait for another process.
         let folder = self.folder.clone();
@@ -176,7 +152,7 @@ impl SearchIndex {
             let writer = self.add_all(index.writer_with_options(options.build())?, changed).await?;
             blocking(move || commit(writer, &folder, now)).await?;
         }
-        Ok(Snapshot { searcher: searcher(&index)?, moment: now })
+        Ok(Snapshot::new(searcher(&index)?, now))
     }
 
     /// Each batch is indexed while the next is read.

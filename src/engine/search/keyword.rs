@@ -12,7 +12,7 @@ use tantivy::{DocAddress, Term};
 
 use super::condition::{Boxed, all, any, not, term};
 use super::documents::{FIELDS, keyword_terms, named, tag};
-use super::index::Snapshot;
+use super::snapshot::Snapshot;
 use crate::model::{Error, Result, dotted};
 use crate::text::{camel_case, clip};
 

@@ -6,42 +6,52 @@
 mod candidate;
 mod condition;
 mod documents;
+mod drafts;
 pub mod embedding_model;
 mod embeddings;
 mod index;
 mod intent;
 mod keyword;
+mod known;
+mod likeness;
+mod sketch;
+mod snapshot;
+mod words;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use drafts::Trial;
 use embeddings::Embeddings;
 use index::SearchIndex;
+use tokio::sync::Mutex;
 
 use super::options::Options;
 use super::store::{Moment, Store};
-use crate::model::{Error, Filter, Result, Scope};
-use crate::registry::{Page, Paging, Query, Ranking};
+use crate::model::{Error, Filter, Result, Scope, SkillId};
+use crate::registry::{Draft, Method, Page, Paging, Query, Ranking};
 use crate::{blocking, guarded};
 
 const MAX_RESULTS: usize = 10_000;
+/// Nothing fits well unless one of this many does.
+const FIRST_RESULTS: usize = 5;
 
 pub struct Search {
     index: Arc<SearchIndex>,
     embeddings: Embeddings,
     embeds_in_background: bool,
     is_embedding: AtomicBool,
-    /// How many documents lacked a vector when that was last counted.
-    not_embedded: AtomicUsize,
+    /// The last answer, and what it was to. Each page of a list asks again.
+    duplicates: Mutex<Option<(String, Arc<BTreeSet<SkillId>>)>>,
 }
 
 pub struct Hits {
     /// IDs, best first.
     pub page: Page<String>,
-    pub ranking: Ranking,
-    pub trouble: Option<Error>,
-    pub not_embedded: usize,
+    pub method: Method,
+    pub fits_poorly: bool,
 }
 
 impl From<tantivy::TantivyError> for Error {
@@ -56,10 +66,10 @@ impl Search {
     pub fn new(store: &Arc<Store>, folder: PathBuf, options: &Options) -> Self {
         Self {
             index: Arc::new(SearchIndex::new(store.clone(), folder)),
-            embeddings: Embeddings::new(store.clone(), options.model.clone(), options.read_only),
+            embeddings: Embeddings::new(store.clone(), options),
             embeds_in_background: options.embeds_in_background,
             is_embedding: AtomicBool::new(false),
-            not_embedded: AtomicUsize::new(0),
+            duplicates: Mutex::default(),
         }
     }
 
@@ -77,9 +87,12 @@ impl Search {
     pub async fn embed_more(&self, single_threaded: bool) -> Result<usize> {
         let Some(model) = self.embeddings.model().await? else { return Ok(0) };
         let snapshot = self.index.up_to_date().await?;
-        let left = self.embeddings.embed_more(model, &snapshot, single_threaded).await?;
-        self.not_embedded.store(left, Ordering::Relaxed);
-        Ok(left)
+        self.embeddings.embed_more(model, &snapshot, single_threaded).await
+    }
+
+    /// The name of the model, if one is installed.
+    pub fn model(&self) -> Result<Option<&'static str>> {
+        Ok(self.embeddings.installed()?.map(|it| it.edition.name))
     }
 
     fn embed_in_background(self: &Arc<Self>) {
@@ -112,29 +125,54 @@ impl Search {
         let snapshot = self.index.at(moment).await?;
         let within = condition::within(scope, skills);
 
-        let (ranked, ranking, trouble) = match keywords {
+        let (ranked, method, fits_poorly) = match keywords {
             Some(keywords) => {
                 let (snapshot, text) = (snapshot.clone(), query.text.clone());
-                (
-                    blocking(move || keyword::rank(&snapshot, keywords, &text, within, end + 1))
-                        .await?,
-                    Ranking::Keywords,
-                    None,
-                )
+                let rank = move || keyword::rank(&snapshot, keywords, &text, within, end + 1);
+                (blocking(rank).await?, Method::of(Ranking::Keywords), false)
             }
-            None => intent::rank(&self.embeddings, &snapshot, within, &query.text, end + 1).await?,
+            None => {
+                let limit = FIRST_RESULTS.max(end + 1);
+                let (results, method) =
+                    intent::rank(&self.embeddings, &snapshot, within, &query.text, limit).await?;
+                let fits = results.iter().take(FIRST_RESULTS).any(|it| it.fits_well());
+                (results.iter().map(|it| it.address).collect(), method, !fits)
+            }
         };
         let next = (ranked.len() > end && end < MAX_RESULTS).then(|| end.to_string());
-        let items = ranked
-            .into_iter()
-            .take(end)
-            .skip(start)
-            .map(|hit| snapshot.id(hit))
-            .collect::<Result<_>>()?;
-        if ranking == Ranking::Meaning && self.embeds_in_background {
+        let items = ranked.into_iter().take(end).skip(start).map(|hit| snapshot.id(hit));
+        if method.not_embedded > 0 && self.embeds_in_background {
             self.embed_in_background();
         }
-        let not_embedded = self.not_embedded.load(Ordering::Relaxed);
-        Ok(Hits { page: Page { items, next }, ranking, trouble, not_embedded })
+        Ok(Hits { page: Page { items: items.collect::<Result<_>>()?, next }, method, fits_poorly })
+    }
+
+    /// `draft` among the skills that `filter` lets through.
+    pub(super) async fn trial(
+        &self,
+        moment: Moment,
+        scope: &Scope,
+        filter: Filter,
+        draft: &Draft,
+    ) -> Result<Trial<'_>> {
+        Trial::new(&self.embeddings, self.index.at(moment).await?, (scope, filter), draft).await
+    }
+
+    /// Of the skills that `filter` lets through, those that have a near-duplicate among them.
+    pub(super) async fn duplicates(
+        &self,
+        moment: Moment,
+        scope: &Scope,
+        filter: &Filter,
+    ) -> Result<Arc<BTreeSet<SkillId>>> {
+        let snapshot = self.index.at(moment).await?;
+        let question = format!("{:?} {scope} {filter:?}", snapshot.moment);
+        let mut last = self.duplicates.lock().await;
+        if let Some((_, answer)) = last.as_ref().filter(|(asked, _)| *asked == question) {
+            return Ok(answer.clone());
+        }
+        let within = condition::within(scope, Some(filter));
+        let found = blocking(move || likeness::duplicates(&snapshot, &within)).await?;
+        Ok(last.insert((question, Arc::new(found))).1.clone())
     }
 }

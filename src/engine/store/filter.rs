@@ -36,10 +36,11 @@ pub fn facet_asked(facet: &Facet) -> (String, Option<&str>) {
         Facet::Findings(count) => (format!("findings:{count}"), None),
         Facet::Draft => ("draft".to_owned(), None),
         Facet::Proposed => ("proposed".to_owned(), None),
+        Facet::Duplicate => ("duplicate".to_owned(), None),
     }
 }
 
-/// A condition on a row of `skills`. All the filter's text is bound, and none is in the SQL.
+/// A condition on a row of `skills`. All that a caller has written is bound, and none of it is in the SQL.
 pub(super) struct Condition {
     pub sql: String,
     values: Vec<String>,
@@ -86,6 +87,11 @@ impl Condition {
             }
             Filter::Publisher(id) => format!("publisher = {}", self.value(id.as_str())),
             Filter::Has(facet) => self.facet(facet),
+            // There may be more than a statement can bind, and an ID has no quote in it.
+            Filter::Among(ids) => {
+                let listed: Vec<String> = ids.iter().map(|id| format!(", '{id}'")).collect();
+                format!("skills.id IN (''{})", listed.concat())
+            }
             Filter::HasScripts => "scripts > 0".to_owned(),
             Filter::HasWarnings => "warnings > 0".to_owned(),
             Filter::HasWaiting => "waiting > 0".to_owned(),

@@ -1,5 +1,7 @@
 //! What the search index is made from, and the vectors.
 
+use std::ops::RangeInclusive;
+
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use sqlx::{AnyConnection, Row};
@@ -49,15 +51,19 @@ pub fn put_vector(write: &mut Write, text_hash: u64, vector: &[u8]) {
     write.add(sql).bind(text_hash as i64).bind(sequence).bind(vector);
 }
 
-/// The vectors that were stored after one sequence number and up to another.
+/// The vectors with these keys that were stored after one sequence number and up to another.
 pub async fn each_vector(
     db: &mut AnyConnection,
+    keys: RangeInclusive<u64>,
     (after, up_to): (i64, i64),
     mut take: impl FnMut(u64, &[u8]),
 ) -> Result<()> {
-    let query =
-        sqlx::query("SELECT text_hash, vector FROM vectors WHERE sequence > $1 AND sequence <= $2");
-    let mut rows = query.bind(after).bind(up_to).fetch(db);
+    // With `+ 0`, the planner goes by the sequence, and reads only what is new.
+    let query = sqlx::query(
+        "SELECT text_hash, vector FROM vectors WHERE sequence > $1 AND sequence <= $2 AND text_hash + 0 BETWEEN $3 AND $4",
+    );
+    let mut rows =
+        query.bind(after).bind(up_to).bind(*keys.start() as i64).bind(*keys.end() as i64).fetch(db);
     while let Some(row) = rows.try_next().await? {
         take(row.try_get::<i64, _>(0)? as u64, row.try_get(1)?);
     }

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
@@ -143,6 +144,25 @@ pub async fn with_hashes(
                    AND skill = skills.id AND revisions.id = default_revision) AS sha256";
     select(db, scope, columns, filter, paging, |row| {
         Ok((from_json(row, "record")?, parsed(row, "sha256")?))
+    })
+    .await
+}
+
+/// Each skill with the archive of its default revision.
+pub async fn with_archives(
+    db: &mut AnyConnection,
+    scope: &Scope,
+    filter: &Filter,
+    paging: &Paging,
+) -> Result<Page<(Skill, Option<Bytes>)>> {
+    let columns = "id, record, (SELECT bytes FROM revisions JOIN archives USING (sha256) \
+                   WHERE revisions.scope = skills.scope AND skill = skills.id \
+                   AND revisions.id = default_revision) AS bytes";
+    select(db, scope, columns, filter, paging, |row| {
+        Ok((
+            from_json(row, "record")?,
+            row.try_get::<Option<Vec<u8>>, _>("bytes")?.map(Bytes::from),
+        ))
     })
     .await
 }

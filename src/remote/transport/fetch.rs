@@ -7,8 +7,12 @@ use reqwest::{Client, Url};
 use super::http::{is_this_machine, root_cause};
 use crate::model::{Error, Result};
 
-/// At most one byte more than `limit` is read. `progress` is told of each piece's length.
-pub async fn fetch(url: &Url, limit: usize, progress: impl Fn(usize)) -> Result<Vec<u8>> {
+/// Gives `take` each piece, up to one byte more than `limit`.
+pub async fn fetch(
+    url: &Url,
+    limit: usize,
+    mut take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
     let place = format!("{}{}", url.origin().ascii_serialization(), url.path());
     let unable = |cause: reqwest::Error| {
         Error::unable(format!("fetch {place}"), root_cause(&cause.without_url()))
@@ -25,13 +29,13 @@ pub async fn fetch(url: &Url, limit: usize, progress: impl Fn(usize)) -> Result<
         .send()
         .await;
     let mut response = sent.and_then(reqwest::Response::error_for_status).map_err(unable)?;
-    let mut bytes = Vec::new();
-    while bytes.len() <= limit
+    let mut room = limit + 1;
+    while room > 0
         && let Some(piece) = response.chunk().await.map_err(unable)?
     {
-        bytes.extend_from_slice(&piece);
-        progress(piece.len());
+        let kept = &piece[..piece.len().min(room)];
+        room -= kept.len();
+        take(kept)?;
     }
-    bytes.truncate(limit + 1);
-    Ok(bytes)
+    Ok(())
 }

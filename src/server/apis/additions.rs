@@ -1,12 +1,15 @@
 //! The methods that we add to Agent Registry's.
 
 use crate::model::{Error, Source};
-use crate::registry::{Access, Change, Governance, NewToken, Purpose, Registry, Request, Upload};
+use crate::registry::{
+    Access, Change, Discovery, Governance, NewToken, Purpose, Registry, Request, Upload,
+};
 use crate::server::call::{ApiCall, Target, WITH_ARCHIVE, WITHOUT_ARCHIVE};
 use crate::server::reply::no_method;
 use crate::server::reply::{self, Reply};
 use crate::wire::additions::{Changes, Entry, Fetched, Publish, SummaryForm, Token};
 use crate::wire::agent_registry::Revision;
+use crate::wire::discovery::{Grep, Neighbours, Rank, Similar, Standings};
 use crate::wire::governance::{Decide, ReviewRule, SourceId};
 use crate::wire::{required, write_list};
 
@@ -97,6 +100,20 @@ pub async fn route(call: &mut ApiCall<'_>, target: Target<'_>) -> Reply {
             let page = call.session.summaries(&call.paging_up_to(10_000)?).await?;
             let is_named = call.flag("named")?;
             reply::json(write_list("skills", page, |it| SummaryForm::of(it, is_named)))
+        }
+        ("POST", ["skills"], "grep") => {
+            let (grep, after) = call.message::<Grep>(WITHOUT_ARCHIVE).await?.read()?;
+            reply::json(call.session.grep(&grep, after.as_ref()).await?)
+        }
+        ("POST", ["skills"], "similar") => {
+            let Similar { draft } = call.message(WITHOUT_ARCHIVE).await?;
+            let neighbours = call.session.similar(&required(draft, "draft")?).await?;
+            reply::json(Neighbours { neighbours: Some(neighbours) })
+        }
+        ("POST", ["skills"], "rank") => {
+            let Rank { draft, prompts } = call.message(WITHOUT_ARCHIVE).await?;
+            let (draft, prompts) = (required(draft, "draft")?, required(prompts, "prompts")?);
+            reply::json(Standings::of(call.session.standings(&draft, &prompts).await?))
         }
         ("GET", ["history"], "") => {
             let page =

@@ -57,13 +57,15 @@ async fn asked(
 
 pub async fn skills(call: &mut ApiCall<'_>, method: &str) -> Reply {
     let (query, paging) = asked(call, method, false).await?;
-    let Found { page, ranking, trouble, .. } = call.session.search(&query, &paging).await?;
+    let Found { page, method, fits_poorly } = call.session.search(&query, &paging).await?;
     reply::json(FoundSkills {
         skills: (!page.items.is_empty())
             .then(|| page.items.iter().map(|skill| Skill::of(skill, call.scope())).collect()),
         next_page_token: page.next,
-        ranking: Some(ranking.into()),
-        ranking_error: trouble.as_ref().map(Status::of),
+        ranking: Some(method.ranking.into()),
+        ranking_error: method.trouble.as_ref().map(Status::of),
+        not_embedded: Some(method.not_embedded).filter(|count| *count > 0),
+        fits_poorly: fits_poorly.then_some(true),
     })
 }
 

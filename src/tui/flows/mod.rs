@@ -11,5 +11,6 @@ pub mod lifecycle;
 pub mod metadata;
 pub mod recipes;
 pub mod revise;
+pub mod similar;
 pub mod undo;
 pub mod upload;

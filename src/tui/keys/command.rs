@@ -122,6 +122,8 @@ pub enum Command {
     Switch,
     Show(View),
     InstallModel,
+    Similar,
+    TryPrompt,
     Palette,
     Help,
     Suspend,

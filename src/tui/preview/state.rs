@@ -10,7 +10,7 @@ use crate::model::{Code, Error, Etag, Revision, RevisionId, Skill, SkillId, Summ
 use crate::package::Contents;
 use crate::present::{Sheet, theme};
 use crate::tui::context::Context;
-use crate::tui::events::Landing;
+use crate::tui::events::{FoundText, Landing};
 use crate::tui::slot::Slot;
 use crate::tui::widgets::frame::{self, split_rows};
 use crate::tui::widgets::{Motion, Strip, TextPane, Tree};
@@ -48,6 +48,8 @@ pub struct Preview {
     contents: Slot<(SkillId, RevisionId), Arc<Contents>>,
     page: Slot<PageKey, Arc<Sheet>>,
     shown: Option<Subject>,
+    /// To be shown, once its file has come.
+    wanted_line: Option<FoundText>,
     /// The frame.
     pub(super) area: Rect,
     pub(super) tree_area: Rect,
@@ -69,6 +71,7 @@ impl Default for Preview {
             contents: Slot::default(),
             page: Slot::default(),
             shown: None,
+            wanted_line: None,
             area: Rect::ZERO,
             tree_area: Rect::ZERO,
         }
@@ -123,8 +126,16 @@ impl Preview {
         self.area = area;
         self.follow_detail(cx);
         self.follow_contents(cx);
+        if let Some(line) = &self.wanted_line
+            && self.contents.get().is_some()
+        {
+            self.tree.select(&line.at.file);
+        }
         self.place();
         self.follow_page(cx);
+        if let Some(line) = self.wanted_line.take_if(|_| self.page.result().is_some()) {
+            self.text.find_on_line(&line.text, line.at.line);
+        }
     }
 
     fn follow_detail(&mut self, cx: &mut Context) {
@@ -223,6 +234,7 @@ impl Preview {
     }
 
     pub fn land(&mut self, skill: &SkillId, landing: &Landing) {
+        self.wanted_line = None;
         self.pick = match landing {
             Landing::Skill if self.tab == Tab::Diff => {
                 self.show_tab(Tab::Skill);
@@ -230,6 +242,11 @@ impl Preview {
             }
             Landing::Skill => None,
             Landing::Revision(id) => Some(Pick::new(skill.clone(), id.clone())),
+            Landing::Line(line) => {
+                (self.tab, self.is_file_open) = (Tab::Files, true);
+                self.wanted_line = Some(line.clone());
+                Some(Pick::new(skill.clone(), line.at.revision.clone()))
+            }
             Landing::Diff { from, to } => {
                 self.show_tab(Tab::Diff);
                 let base = from.clone().map_or(Base::Previous, Base::Revision);

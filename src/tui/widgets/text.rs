@@ -88,6 +88,14 @@ impl TextPane {
         self.show_match(self.matches.partition_point(|it| self.sheet.row_of(it) < self.top));
     }
 
+    /// Goes to the first match on a line, counted from 1.
+    pub fn find_on_line(&mut self, query: &str, line: usize) {
+        let row = self.sheet.row_of_line(line.saturating_sub(1));
+        self.top = row;
+        self.find(query);
+        self.top = row.saturating_sub(usize::from(self.area.height) / 3).min(self.last_top());
+    }
+
     pub fn step_match(&mut self, forward: bool) {
         let step = if forward { 1 } else { self.matches.len().saturating_sub(1) };
         self.show_match(self.current_match + step);

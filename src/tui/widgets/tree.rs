@@ -77,6 +77,13 @@ impl Tree {
         }
     }
 
+    /// This opens every folder.
+    pub fn select(&mut self, path: &str) {
+        self.closed.clear();
+        self.sift();
+        self.list.index = self.nodes.iter().position(|node| node.path == path).unwrap_or(0);
+    }
+
     pub fn rows(&self) -> usize {
         self.shown.len()
     }

@@ -59,6 +59,10 @@ macro_rules! delayed {
                 self.inner.access()
             }
 
+            fn discovery(&self) -> Result<&dyn Discovery> {
+                Ok(self)
+            }
+
             fn governance(&self) -> Result<&dyn Governance> {
                 self.inner.governance().map(|_| self as _)
             }
@@ -86,6 +90,21 @@ delayed! {
     fn changes(after: Option<i64>) -> Changes = (after);
     fn may_write() -> bool = ();
     fn search(query: &Query, paging: &Paging) -> Found = (query, paging);
+}
+
+#[async_trait]
+impl Discovery for Late {
+    async fn grep(&self, grep: &Grep, after: Option<&SkillId>) -> Result<Grepped> {
+        self.late(self.inner.discovery()?.grep(grep, after)).await
+    }
+
+    async fn similar(&self, draft: &Draft) -> Result<Vec<Neighbour>> {
+        self.late(self.inner.discovery()?.similar(draft)).await
+    }
+
+    async fn standings(&self, draft: &Draft, prompts: &[String]) -> Result<Standings> {
+        self.late(self.inner.discovery()?.standings(draft, prompts)).await
+    }
 }
 
 macro_rules! delayed_governance {

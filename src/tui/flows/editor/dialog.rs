@@ -10,17 +10,20 @@ use ratatui::layout::{Position, Rect};
 use tui_textarea::TextArea;
 
 use super::drafts::Drafts;
+use super::ranks::RankPane;
 use super::text::CheckedText;
 use crate::blocking;
 use crate::model::{Code, Error, Result};
 use crate::package::fix_text;
 use crate::present::{change, theme};
+use crate::registry::Feature;
 use crate::text::masked;
 use crate::tui::context::{Component, Context};
 use crate::tui::dialogs::Question;
 use crate::tui::keys::{Command, Group};
 use crate::tui::tasks::Pending;
-use crate::tui::widgets::{Motion, Popup, Typed};
+use crate::tui::widgets::frame::split_rows;
+use crate::tui::widgets::{Field, Motion, Popup, Typed};
 use crate::workflow::editing::SkillMdBuffer;
 
 pub type AfterSave = fn(&SkillMdBuffer, &mut Context);
@@ -33,11 +36,13 @@ enum Wish {
     SaveAs(String),
     Close,
     Discard,
+    TryPrompt(String),
 }
 
 pub struct Editor {
     buffer: Arc<SkillMdBuffer>,
     text: CheckedText,
+    ranks: RankPane,
     after_save: AfterSave,
     wish: Rc<Cell<Option<Wish>>>,
     saving: Pending<SkillMdBuffer>,
@@ -57,6 +62,7 @@ impl Editor {
             drafts: Drafts::new(buffer.draft.clone()),
             buffer: Arc::new(buffer),
             text,
+            ranks: RankPane::default(),
             after_save,
             wish: Rc::default(),
             saving: Pending::default(),
@@ -78,6 +84,7 @@ impl Editor {
         match wish {
             Wish::Save => self.save(false, cx),
             Wish::Overwrite => self.save(true, cx),
+            Wish::TryPrompt(prompt) => self.ranks.add(&prompt),
             Wish::SaveAs(text) => {
                 self.text.replace(&text);
                 self.text.check(&self.buffer);
@@ -139,6 +146,19 @@ impl Editor {
         }
     }
 
+    fn ask_for_prompt(&self, cx: &mut Context) {
+        let (mailbox, label) = (self.wish.clone(), "What someone who needs this skill would ask:");
+        cx.open(Question::prompt("Try a prompt", label, Field::line(""), move |question, _| {
+            mailbox.set(Some(Wish::TryPrompt(question.typed())))
+        }));
+    }
+
+    /// The text's, and the ranks' below it.
+    fn areas(&self) -> (Rect, Rect) {
+        let inside = self.popup.inside();
+        split_rows(inside, inside.height - self.ranks.height(inside.height).min(inside.height))
+    }
+
     fn go_on_outside(&self, cx: &mut Context) {
         let (buffer, mailbox) = (self.buffer.clone(), self.wish.clone());
         let (text, line) = (self.text.text().to_owned(), self.text.line());
@@ -169,8 +189,10 @@ impl Component for Editor {
             return;
         }
         if let Some(wish) = self.wish.take() {
-            return self.fulfil(wish, cx);
+            self.fulfil(wish, cx);
+            return self.ranks.follow(&self.buffer, self.text.text(), cx);
         }
+        self.ranks.follow(&self.buffer, self.text.text(), cx);
         // The time moves once a second.
         if self.drafted_at.replace(cx.now) != Some(cx.now) {
             let unsaved = self.unsaved().map(str::to_owned);
@@ -191,10 +213,15 @@ impl Component for Editor {
         let is_unsaved = self.unsaved().is_some() && !self.saving.is_running();
         let title = format!("Edit {name}{}", if is_unsaved { " (unsaved)" } else { "" });
         self.popup.draw(&title, theme::ACCENT, buffer);
-        self.text.draw(self.popup.inside(), buffer);
+        let (text, ranks) = self.areas();
+        self.text.draw(text, buffer);
+        self.ranks.draw(ranks, buffer);
     }
 
-    fn check(&self, command: Command, _: &Context) -> Result<()> {
+    fn check(&self, command: Command, cx: &Context) -> Result<()> {
+        if command == Command::TryPrompt {
+            return cx.about.service.require(Feature::Discovery);
+        }
         let needs_findings = matches!(command, Command::NextMatch | Command::Fix);
         match needs_findings && !self.text.has_findings() {
             true => Err(Error::refused("there are no findings")),
@@ -213,7 +240,8 @@ impl Component for Editor {
             Command::Redo => self.text.retrace(TextArea::redo),
             Command::NextMatch => self.text.step_finding(true),
             Command::PreviousMatch => self.text.step_finding(false),
-            Command::Move(motion) => self.text.go(motion, self.popup.inside().height),
+            Command::Move(motion) => self.text.go(motion, self.areas().0.height),
+            Command::TryPrompt => self.ask_for_prompt(cx),
             Command::Fix => self.fix(cx),
             Command::EditOutside => self.go_on_outside(cx),
             _ => self.wish.set(Some(Wish::Close)),

@@ -2,6 +2,7 @@
 
 mod dialog;
 mod drafts;
+mod ranks;
 mod text;
 
 use std::path::{Path, PathBuf};

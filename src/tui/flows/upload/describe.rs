@@ -8,11 +8,11 @@ use super::plan::Planned;
 use crate::blocking;
 use crate::model::{ChangeKind, Result, RevisionId, Severity};
 use crate::package::{Comparison, Contents, Package, compare};
-use crate::present::{Sheet, describe, diff, findings, source, theme};
+use crate::present::{Sheet, describe, diff, findings, search, source, theme};
 use crate::registry::SharedRegistry;
 use crate::text::{count, size};
-use crate::workflow::inspect;
 use crate::workflow::publish::Item;
+use crate::workflow::{drafts, inspect};
 
 pub struct Described {
     pub sheet: Arc<Sheet>,
@@ -122,4 +122,12 @@ fn compose(
     ));
     source::files(&mut sheet, &report.files);
     sheet
+}
+
+/// What to say of the skill that is most like a package, if one is close.
+pub async fn closest(item: Item, registry: SharedRegistry) -> Result<Option<String>> {
+    let Some(package) = item.report.package else { return Ok(None) };
+    let text = blocking(move || package.skill_md()).await?;
+    let found = registry.discovery()?.similar(&drafts::of_text(&text, item.id)).await?;
+    Ok(found.first().map(search::closest))
 }

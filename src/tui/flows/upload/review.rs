@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 
-use super::describe::{Described, describe};
+use super::describe::{Described, closest, describe};
 use super::plan::{Plan, Planned, Source, plan};
 use super::send::send;
 use crate::model::{ChangeKind, Error, Finding, Result};
@@ -39,6 +40,7 @@ pub fn review(source: Source, cx: &mut Context) {
         browser: Browser::default(),
         left_out: Marks::default(),
         described: Slot::default(),
+        closest: Slot::default(),
         sealed: HashMap::new(),
         body: Rect::ZERO,
     };
@@ -80,6 +82,8 @@ struct Review {
     left_out: Marks<PathBuf>,
     /// For a skill, of a plan, at a width.
     described: Slot<(PathBuf, u64, usize), Described>,
+    /// It is asked for by itself, since the search index may have to be made first.
+    closest: Slot<(PathBuf, u64), Option<String>>,
     sealed: HashMap<PathBuf, Package>,
     body: Rect,
 }
@@ -199,6 +203,12 @@ impl Review {
                 describe(planned, width, world.registry.clone()).await
             }
         });
+        let item = selected.map(|it| &it.item).filter(|it| it.report.package.is_some());
+        let wanted = item.map(|it| (it.path.clone(), self.plans));
+        self.closest.follow(wanted, &mut cx.tasks, |_, world| {
+            let ask = item.map(|it| closest(it.clone(), world.registry.clone()));
+            async move { OptionFuture::from(ask).await.unwrap_or(Ok(None)) }
+        });
         if has_come && let (Some(planned), Some(described)) = (selected, self.described.get()) {
             let path = planned.item.path.clone();
             self.browser.title = path.file_name().unwrap_or_default().display().to_string();
@@ -280,6 +290,11 @@ impl Component for Review {
                 draw_absence("Comparing…", self.browser.text.area(), buffer)
             }
             None => self.browser.text.draw(buffer),
+        }
+        if let Some(Some(closest)) = self.closest.get() {
+            let frame = self.browser.split.text;
+            let last_row = frame::split_rows(frame, frame.height.saturating_sub(1)).1;
+            frame::draw_titles(Span::styled(closest.clone(), theme::CAUTION), "", last_row, buffer);
         }
     }
 

@@ -19,7 +19,7 @@ use crate::tui::dialogs::{Choice, Menu, wait_for};
 use crate::tui::events::Event;
 use crate::tui::flows::install::{self, Place};
 use crate::tui::flows::lifecycle::{self, Targets, offer};
-use crate::tui::flows::{download, metadata, recipes, revise};
+use crate::tui::flows::{download, metadata, recipes, revise, similar};
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::preview::Preview;
 use crate::tui::tasks::World;
@@ -152,6 +152,9 @@ impl Selection<'_> {
                 })
             }
             Command::CopyInstall | Command::CopyRecipe => self.revision(cx).map(drop),
+            Command::Similar => {
+                cx.about.service.require(Feature::Discovery).and(self.revision(cx).map(drop))
+            }
             Command::Grants => {
                 cx.about.service.require(Feature::Access).and(self.skill(cx).map(drop))
             }
@@ -176,6 +179,7 @@ impl Selection<'_> {
                     shown.ok_or_else(|| Error::refused("it is still being read"))?;
                 recipes::offer(of_skill(skill, revision, &cx.about), cx);
             }
+            Command::Similar => similar::list(self.skill(cx)?.id.clone(), self.revision(cx)?, cx),
             Command::EditText => revise::open(self.skill(cx)?.id.clone(), self.revision(cx)?, cx),
             Command::Download if self.has_marks() => download::ask_for_folder(&self.cloned(cx), cx),
             Command::Download => {

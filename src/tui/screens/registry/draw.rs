@@ -61,6 +61,7 @@ impl RegistryScreen {
         let text = match (skills.publisher(), &cx.feed.connection_error) {
             (_, Some(_)) if !cx.catalogue.is_complete => "The skills could not be loaded.".into(),
             _ if !cx.catalogue.is_complete => "Loading…".into(),
+            _ if skills.awaits_duplicates() => "Comparing the skills…".into(),
             _ if self.filter.text.is_empty() => "No skills here yet.".into(),
             (Some(publisher), _) => format!("No skill of {publisher} matches."),
             (None, _) => "No skill matches.".to_owned(),

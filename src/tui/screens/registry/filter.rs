@@ -177,7 +177,7 @@ fn completions(part: &str, catalogue: &Catalogue) -> Vec<String> {
     let owned = |words: &[&str]| words.iter().map(|it| it.to_string()).collect();
     let values: Vec<String> = match key {
         "state" => State::ALL.iter().map(|state| state.as_str().to_lowercase()).collect(),
-        "has" => owned(&["scripts", "warnings", "waiting"]),
+        "has" => owned(&["scripts", "warnings", "waiting", "duplicate"]),
         "updated" => owned(&["1h", "1d", "7d", "30d"]),
         "publisher" => catalogue.publishers().iter().map(|(id, _)| id.to_string()).collect(),
         "by" => {

@@ -109,7 +109,7 @@ impl Component for RegistryScreen {
                 self.focus = match landing {
                     Landing::Skill => Pane::Skills,
                     Landing::Revision(_) => Pane::Revisions,
-                    Landing::Diff { .. } => Pane::Preview,
+                    Landing::Diff { .. } | Landing::Line(_) => Pane::Preview,
                 };
             }
             _ => {}

@@ -1,5 +1,8 @@
 //! Which skills are listed, in what order, and which are selected and marked.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use ratatui::layout::Rect;
 
 use crate::model::{Column, Criteria, Filter, Names, PublisherId, SkillId, Sort, Summary};
@@ -15,6 +18,8 @@ pub struct Skills {
     /// No name has the words as typed.
     pub is_fuzzy: bool,
     criteria: Criteria,
+    /// Known only while the criteria ask. Until they are, those leave no skill.
+    duplicates: Option<Arc<BTreeSet<SkillId>>>,
     /// `None` is all of them.
     publisher: Option<PublisherId>,
     sort: Option<Sort>,
@@ -71,6 +76,16 @@ impl Skills {
             self.start_again();
             self.selected = if is_cleared { selected } else { None };
         }
+    }
+
+    pub fn know_duplicates(&mut self, duplicates: Option<Arc<BTreeSet<SkillId>>>) {
+        if duplicates != self.duplicates {
+            (self.duplicates, self.version) = (duplicates, None);
+        }
+    }
+
+    pub fn awaits_duplicates(&self) -> bool {
+        self.duplicates.is_none() && self.criteria.filter.asks_about_duplicates()
     }
 
     pub fn choose_publisher(&mut self, publisher: Option<PublisherId>) {
@@ -160,6 +175,11 @@ impl Skills {
         let filter =
             Filter::All(of_publisher.into_iter().chain([self.criteria.filter.clone()]).collect());
         let skills = catalogue.skills();
+        let filter = match &self.duplicates {
+            Some(duplicates) => filter.knowing(duplicates),
+            None if self.awaits_duplicates() => Filter::Any(Vec::new()),
+            None => filter,
+        };
         let passing = (0..skills.len()).filter(|at| filter.matches_summary(&skills[*at]));
         if self.criteria.has_words() && self.names_version != self.version {
             (self.names, self.names_version) = (Names::of(skills), self.version);

@@ -1,8 +1,9 @@
 //! What the Registry view holds, and keeping it in step with the catalogue and the window.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ratatui::layout::{Margin, Rect};
 
@@ -48,6 +49,8 @@ pub struct RegistryScreen {
     pub(super) last_path: Rc<RefCell<String>>,
     /// The totals of usage, as of a span of time and a number of refreshes.
     fetches: Slot<(i64, u64), HashMap<SkillId, u32>>,
+    /// As of a point of the change feed.
+    duplicates: Slot<i64, Arc<BTreeSet<SkillId>>>,
     pub(super) refreshes: u64,
     /// The first page has not come yet.
     pub(super) is_blank: bool,
@@ -67,6 +70,7 @@ impl RegistryScreen {
         self.filter.update();
         self.welcome.update(self.refreshes, cx);
         self.follow_fetches(cx);
+        self.follow_duplicates(cx);
         if let Some(column) = self.chosen_column.take() {
             self.skills.toggle_sort(column);
         }
@@ -105,6 +109,20 @@ impl RegistryScreen {
         });
         if has_come && let Some(fetches) = self.fetches.get() {
             cx.catalogue.take_fetches(fetches);
+        }
+    }
+
+    fn follow_duplicates(&mut self, cx: &mut Context) {
+        let is_asked = self.skills.criteria().filter.asks_about_duplicates();
+        let wanted = is_asked.then_some(cx.feed.sequence);
+        let has_come = self.duplicates.follow(wanted, &mut cx.tasks, |_, world| async move {
+            listing::duplicates(&*world.registry).await.map(Arc::new)
+        });
+        if has_come || !is_asked {
+            self.skills.know_duplicates(self.duplicates.get().cloned());
+        }
+        if let Some(error) = self.duplicates.error().filter(|_| has_come) {
+            cx.warn(format!("The duplicates are not known: {error}"));
         }
     }
 

@@ -1,116 +1,142 @@
 //! The search view, which answers as you type.
 
 mod hits;
-
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+mod model;
+mod question;
 
 use hits::Hit;
+use question::{Answer, Mode, Question};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Span;
 
 use crate::model::{Error, Result};
 use crate::present::theme;
-use crate::registry::{Feature, Query, Ranking};
-use crate::text::count;
+use crate::registry::Feature;
 use crate::tui::context::{Component, Context, Request};
-use crate::tui::events::{Event, Landing};
-use crate::tui::jobs::Progress;
+use crate::tui::events::{Event, FoundText, Landing};
 use crate::tui::keys::{Command, Group, View};
 use crate::tui::preview::Preview;
 use crate::tui::slot::Slot;
 use crate::tui::widgets::frame::{self, draw_lines, split_rows};
 use crate::tui::widgets::{Browse, Browser, Field, Motion, Side, Typed};
-use crate::workflow::{Results, embedding_model, search_both};
 
-const RESULTS: usize = 20;
-const LIST_WIDTH: u16 = 64;
+const LIST_WIDTH: u16 = 100;
 
 pub struct SearchScreen {
     field: Field,
-    is_keyword: bool,
-    /// For a query, at a point of the change feed, after so many refreshes.
-    results: Slot<(Query, i64, u64), Results>,
+    mode: Mode,
+    has_grep: bool,
+    /// For a question, at a point of the change feed, after so many refreshes.
+    results: Slot<(Question, i64, u64), Answer>,
     refreshes: u64,
-    /// The results of the last query stay on screen until the next have come.
+    /// The results of the last question stay on screen until the next have come.
     browser: Browser<Hit>,
-    shown_query: Query,
-    /// How they were ranked.
+    answered: Question,
     method: String,
     lacks_model: bool,
+    /// What has been said about the model, which is not said again.
+    said: Vec<String>,
     /// Enter came before the results. It counts when they come, unless another key has since.
     opens_at: Option<u64>,
     preview: Preview,
+    previewed_text: Option<FoundText>,
 }
 
 impl Default for SearchScreen {
     fn default() -> Self {
+        let mut browser = Browser::default();
+        browser.needs_width = true;
         Self {
-            field: field(""),
-            is_keyword: false,
+            field: field("", Mode::default()),
+            mode: Mode::default(),
+            has_grep: false,
             results: Slot::default(),
             refreshes: 0,
-            browser: Browser::default(),
-            shown_query: Query::default(),
+            browser,
+            answered: Question::default(),
             method: String::new(),
             lacks_model: false,
+            said: Vec::new(),
             opens_at: None,
             preview: Preview::default(),
+            previewed_text: None,
         }
     }
 }
 
-fn field(text: &str) -> Field {
-    Field::suggesting(text).placeholder("describe a task")
-}
-
-fn method(Results { standalone: found, .. }: &Results) -> String {
-    match found.ranking {
-        _ if found.trouble.is_some() => "by words: the model is damaged".into(),
-        Ranking::Keywords => String::new(),
-        _ if found.not_embedded > 0 => {
-            format!("reading {}", count(found.not_embedded, "more skill"))
-        }
-        ranking => format!("by {ranking}"),
-    }
+fn field(text: &str, mode: Mode) -> Field {
+    Field::suggesting(text).placeholder(mode.placeholder())
 }
 
 impl SearchScreen {
     fn follow_results(&mut self, cx: &mut Context) {
-        let query = Query { keyword: self.is_keyword, ..Query::intent(&self.field.text()) };
-        let wanted = Some((query.clone(), cx.feed.sequence, self.refreshes));
+        let question = Question { mode: self.mode, text: self.field.text() };
+        let wanted = Some((question.clone(), cx.feed.sequence, self.refreshes));
         let has_come =
-            self.results.follow(wanted, &mut cx.tasks, |(query, ..), world| async move {
-                search_both(&*world.registry, &query, RESULTS).await
+            self.results.follow(wanted, &mut cx.tasks, |(question, ..), world| async move {
+                question.ask(&*world.registry).await
             });
-        match self.results.result() {
-            Some(Ok(results)) if has_come => {
-                self.browser.show(Hit::all_of(results), "No served skill fits that.");
-                self.method = method(results);
-                self.lacks_model = results.standalone.ranking == Ranking::Words;
-            }
-            Some(Err(error)) if has_come => self.browser.fail(error.clone()),
-            _ => return,
+        match self.results.result().filter(|_| has_come).cloned() {
+            Some(Ok(answer)) => self.show(answer, cx),
+            Some(Err(error)) => self.browser.fail(error),
+            None => return,
         }
-        if std::mem::replace(&mut self.shown_query, query) != self.shown_query {
+        if std::mem::replace(&mut self.answered, question) != self.answered {
             self.browser.list.index = 0;
         }
     }
 
+    fn show(&mut self, answer: Answer, cx: &mut Context) {
+        self.browser.show(answer.hits, answer.if_empty);
+        (self.method, self.lacks_model) = (answer.method, answer.lacks_model);
+        let advice = match answer.trouble {
+            Some(Error { message, hint: Some(hint), .. }) => Some(format!("{message}; {hint}")),
+            Some(error) => Some(error.message),
+            None => self.offers_model(cx).then(|| model::OFFER.to_owned()),
+        };
+        if let Some(advice) = advice.filter(|it| !self.said.contains(it)) {
+            cx.say(advice.clone());
+            self.said.push(advice);
+        }
+    }
+
+    fn offers_model(&self, cx: &Context) -> bool {
+        self.lacks_model && cx.about.service.has(Feature::LocalModel)
+    }
+
+    fn follow_selection(&mut self, cx: &mut Context) {
+        let (skill, text) = match self.browser.selected() {
+            Some(Hit::Skill { skill, .. }) => (cx.catalogue.get(&skill.id).or(Some(skill)), None),
+            Some(Hit::Text(found, _)) => (cx.catalogue.get(&found.at.skill), Some(found.clone())),
+            _ => (None, None),
+        };
+        if std::mem::replace(&mut self.previewed_text, text) != self.previewed_text {
+            match &self.previewed_text {
+                Some(found) => self.preview.land(&found.at.skill, &Landing::Line(found.clone())),
+                None => self.preview = Preview::default(),
+            }
+        }
+        self.preview.update(skill.cloned(), self.browser.split.text, cx);
+    }
+
     fn leave(&mut self, view: View, cx: &mut Context) {
-        self.field = field(&self.field.text());
+        self.field = field(&self.field.text(), self.mode);
         cx.request(Request::Show(view));
     }
 
     fn open(&mut self, cx: &mut Context) {
         let (event, view) = match self.browser.selected() {
-            Some(Hit::Skill(skill)) => {
+            Some(Hit::Text(found, _)) => (
+                Event::Reveal(found.at.skill.clone(), Landing::Line(found.clone())),
+                View::Registry,
+            ),
+            Some(Hit::Skill { skill, .. }) => {
                 cx.catalogue.learn([skill.clone()]);
                 (Event::Reveal(skill.id.clone(), Landing::Skill), View::Registry)
             }
             Some(Hit::Inline(agent, _)) => (Event::RevealAgent(agent.id.clone()), View::Agents),
-            Some(Hit::Heading) | None => return,
+            Some(Hit::Heading(_)) | None => return,
         };
         cx.broadcast(event);
         self.leave(view, cx);
@@ -123,6 +149,7 @@ impl Component for SearchScreen {
     }
 
     fn update(&mut self, body: Rect, cx: &mut Context) {
+        self.has_grep = cx.about.service.has(Feature::Discovery);
         self.follow_results(cx);
         self.browser.focus = Side::List;
         self.browser.place(body, LIST_WIDTH, 2);
@@ -130,35 +157,27 @@ impl Component for SearchScreen {
         if !self.results.is_pending() && self.opens_at.take() == Some(cx.inputs) {
             self.open(cx);
         }
-        let skill = match self.browser.selected() {
-            Some(Hit::Skill(skill)) => Some(cx.catalogue.get(&skill.id).unwrap_or(skill).clone()),
-            _ => None,
-        };
-        self.preview.update(skill, self.browser.split.text, cx);
+        self.follow_selection(cx);
     }
 
     fn draw(&self, cx: &Context, buffer: &mut Buffer) {
-        let method = if self.is_keyword { "by keywords" } else { &self.method };
         let titles =
-            [frame::title("Search").into(), Span::styled(method.to_owned(), theme::QUIET).into()];
+            [frame::title("Search").into(), Span::styled(self.method.clone(), theme::QUIET).into()];
         self.browser.draw_list(titles, !cx.has_dialog, buffer, |hit, width| hit.row(width).into());
         let (field, rule) = split_rows(self.browser.head, 1);
         self.field.draw(field, buffer);
         draw_lines([frame::rule(rule.width.into())], rule, buffer);
-        match self.browser.selected() {
-            Some(Hit::Skill(_)) => self.preview.draw(false, cx, buffer),
+        match self.browser.selected().and_then(Hit::skill) {
+            Some(_) => self.preview.draw(false, cx, buffer),
             _ => self.browser.draw_text(buffer),
         }
     }
 
     fn check(&self, command: Command, cx: &Context) -> Result<()> {
-        let offers_model = self.lacks_model && cx.about.service.has(Feature::LocalModel);
-
         match command {
-            Command::InstallModel if !offers_model => {
+            Command::InstallModel if !self.offers_model(cx) => {
                 Err(Error::refused("there is no model to get"))
             }
-
             _ => Ok(()),
         }
     }
@@ -170,8 +189,13 @@ impl Component for SearchScreen {
                 self.preview.text.go(motion);
                 self.browser.text.go(motion);
             }
-            Command::Next => self.is_keyword = !self.is_keyword,
-            Command::InstallModel => install_model(cx),
+            Command::Next => {
+                self.mode = self.mode.next(self.has_grep);
+                if self.field.text().is_empty() {
+                    self.field = field("", self.mode);
+                }
+            }
+            Command::InstallModel => model::choose(cx),
             Command::Enter if self.results.is_pending() => self.opens_at = Some(cx.inputs),
             Command::Enter => self.open(cx),
             _ => self.leave(View::Registry, cx),
@@ -205,22 +229,6 @@ impl Component for SearchScreen {
     }
 
     fn label(&self, command: Command) -> Option<&'static str> {
-        (command == Command::Next && self.is_keyword).then_some("by intent")
+        (command == Command::Next).then(|| self.mode.next(self.has_grep).label())
     }
-}
-
-fn install_model(cx: &mut Context) {
-    let download = |_, progress: Arc<Progress>| async move {
-        progress.set_total((embedding_model::size() >> 20) as usize);
-        let received = AtomicUsize::new(0);
-        let by_megabyte = |bytes| {
-            let before = received.fetch_add(bytes, Ordering::Relaxed);
-            (before >> 20..(before + bytes) >> 20).for_each(|_| progress.step());
-        };
-        embedding_model::install(None, by_megabyte).await
-    };
-    cx.start("Downloading the model, in MB:", download, |installed, cx| match installed {
-        Ok(_) => cx.broadcast(Event::Refresh),
-        Err(error) => cx.show_errors("Not installed", vec![error]),
-    });
 }
