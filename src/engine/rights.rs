@@ -88,7 +88,7 @@ pub(super) struct Rights<'a> {
 /// Leaves what a list says of a revision, and takes out what it quotes of the files.
 fn hide_content(revision: &mut Revision) {
     revision.findings.iter_mut().for_each(Finding::drop_excerpt);
-    if revision.is_unreleased() {
+    if revision.release != Release::Released {
         revision.front_matter.conceal();
     }
 }

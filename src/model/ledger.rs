@@ -316,7 +316,8 @@ impl Ledger {
 
     fn note_proposer(&mut self, default: usize) {
         let revision = &self.revisions[default];
-        self.skill.proposed_by = revision.is_unreleased().then(|| revision.author.clone());
+        let is_unreleased = matches!(revision.release, Release::Waiting | Release::Rejected);
+        self.skill.proposed_by = is_unreleased.then(|| revision.author.clone());
     }
 
     fn make_default(&mut self, id: &RevisionId) -> Result<()> {

@@ -325,11 +325,6 @@ impl Revision {
         self.findings.iter().find(|finding| finding.is_error() && !self.findings_allowed)
     }
 
-    /// Nobody has chosen to show it to the skill's readers.
-    pub fn is_unreleased(&self) -> bool {
-        matches!(self.release, Release::Waiting | Release::Rejected)
-    }
-
     pub fn has_content_of(&self, other: &Self) -> bool {
         (self.sha256.is_some() && self.sha256 == other.sha256)
             || (self.content_digest.is_some() && self.content_digest == other.content_digest)

@@ -110,9 +110,13 @@ async fn the_text_of_a_new_skill_is_unread_until_it_is_released(fixture: Fixture
     }
     assert_eq!([finds(&writer).await, finds(&viewer).await], [[1; 3], [0; 3]]);
 
-    for (release, is_read) in [(Rejected, false), (Released, true), (Waiting, false)] {
+    for (release, is_read) in
+        [(Rejected, false), (Released, true), (Waiting, false), (Withdrawn, false)]
+    {
         writer.rule("notes", "rev-1", release).await.unwrap();
         assert_eq!(viewer.get("notes").await.description.text.is_empty(), !is_read, "{release}");
+        let revisions = viewer.all_revisions(&id("notes")).await.unwrap();
+        assert_eq!(format!("{revisions:?}").contains("merger"), is_read, "{release}");
         assert_eq!(finds(&viewer).await, [usize::from(is_read); 3], "{release}");
     }
 }
