@@ -101,7 +101,7 @@ fn an_origin_names_a_commit_only_if_that_has_the_content() {
     let sandbox = repository();
     let commit = || {
         sandbox.git("add --all");
-        sandbox.git("commit --quiet --message one");
+        sandbox.git("commit --quiet --allow-empty --message one");
         sandbox.git("rev-parse HEAD").trim().to_owned()
     };
     let published = || {
@@ -117,11 +117,15 @@ fn an_origin_names_a_commit_only_if_that_has_the_content() {
     sandbox.write("notes/.DS_Store", "");
     assert_eq!(published(), Some(head));
 
-    let edits: [&dyn Fn(); 4] = [
+    let edits: [&dyn Fn(); 5] = [
         &|| _ = sandbox.skill("notes", "Edited."),
         &|| _ = sandbox.write("notes/untracked.md", "New."),
         &|| std::fs::remove_file(sandbox.path("notes/old.md")).unwrap(),
         &|| _ = (sandbox.write("notes/staged.md", "New."), sandbox.git("add notes")),
+        &|| {
+            sandbox.git("update-index --assume-unchanged notes/SKILL.md");
+            sandbox.skill("notes", "Unseen by git.");
+        },
     ];
     for edit in edits {
         edit();
@@ -137,17 +141,20 @@ fn nothing_that_a_repository_configures_is_run() {
     let sandbox = repository();
     sandbox.write(".gitignore", "*.log\n");
     sandbox.write("notes/a.log", "");
-    sandbox.write(".gitattributes", "*.md filter=a=b\n*.log filter=other\n");
+    sandbox.write(".gitattributes", "*.md filter=one\n*.log filter=other\n");
     sandbox.git("add --force .");
     sandbox.git("commit --quiet --message one");
     sandbox.skill("notes", "Bodi.");
     sandbox.write("notes/a.log", "");
     let programs =
         ["core.fsmonitor", "core.pager", "pager.config", "pager.ls-files", "pager.status"];
-    for key in programs.into_iter().chain(["filter.a=b.clean", "filter.other.process"]) {
+    for key in programs.into_iter().chain(["filter.one.clean", "filter.other.process"]) {
         sandbox.git(&format!("config {key} 'touch {}; cat'", sandbox.path("ran").display()));
     }
     assert_eq!(packed(&sandbox, "notes"), ["SKILL.md", "a.log"]);
+    sandbox.ok("publish notes");
+    sandbox.write(".gitattributes", "*.md filter=a=b\n");
+    sandbox.git(&format!("config filter.a=b.clean 'touch {}'", sandbox.path("ran").display()));
     sandbox.ok("publish notes");
     assert!(!sandbox.path("ran").exists());
 }

@@ -155,17 +155,19 @@ impl WorkTree {
 
     fn read_edited(&self) -> Option<BTreeSet<String>> {
         let mut git = self.git();
-        // To compare a file, git would run its filter. A setting's name may hold `=`, which `-c` cannot take.
-        let filters = &self.settings().ok()?.filters;
-        git.env("GIT_CONFIG_COUNT", filters.len().to_string()).env_remove("GIT_CONFIG_PARAMETERS");
-        for (number, key) in filters.iter().enumerate() {
-            git.env(format!("GIT_CONFIG_KEY_{number}"), key);
-            git.env(format!("GIT_CONFIG_VALUE_{number}"), "");
+        // To compare a file, git would run its filter. One with `=` in its name cannot be switched off.
+        for key in &self.settings().ok()?.filters {
+            git.arg("-c").arg(Some(format!("{key}=")).filter(|_| !key.contains('='))?);
         }
         git.args(["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames"]);
         git.args(["--untracked-files=no", "--ignore-submodules=dirty"]);
-        let lines = answer_of(&mut git)?.ok()?;
-        Some(lines.split('\0').filter_map(|line| Some(self.key(line.get(3..)?))).collect())
+        let (status, files) =
+            (answer_of(&mut git)?.ok()?, self.ask(&["ls-files", "-z", "-v"])?.ok()?);
+        let changed = status.split('\0').filter_map(|line| line.get(3..));
+        // Any other letter marks a file that git has been told not to look at.
+        let unwatched =
+            files.split('\0').filter(|it| !it.starts_with('H')).filter_map(|it| it.get(2..));
+        Some(changed.chain(unwatched).map(|path| self.key(path)).collect())
     }
 
     /// Whether every tracked path that starts with `prefix` is known to be as the commit has it.
