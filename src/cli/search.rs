@@ -74,7 +74,8 @@ pub fn explain_method(method: &Method, registry: &dyn Registry, out: &Output) {
     let place = if is_local { "" } else { " on the server" };
     let note = match method.ranking {
         _ if let Some(mut error) = method.trouble.clone() => {
-            error.message = format!("searched by words, since{place} {}", error.message);
+            let extent = if method.ranking == Ranking::Meaning { " in part" } else { "" };
+            error.message = format!("searched by words{extent}, since{place} {}", error.message);
             return out.say(|sheet| findings::explain(sheet, "warning: ", &error));
         }
         Ranking::Words if is_first_offer() => format!(

@@ -90,6 +90,14 @@ impl Admitted<'_> {
     async fn readable(&self, filter: &Filter) -> Result<Filter> {
         Ok(self.rights.among_readable(self.narrow(filter).await?))
     }
+
+    /// The skill that a draft names. One that the caller may not read is as none, so it gives nothing away.
+    async fn skill_of(&self, draft: &Draft) -> Result<Option<Skill>> {
+        let Some(id) = &draft.skill else { return Ok(None) };
+        let readable = self.readable(&Filter::default()).await?;
+        let skill = self.view.skill(&self.session.key(id)).await?;
+        Ok(skill.filter(|it| readable.matches(it)).map(Arc::unwrap_or_clone))
+    }
 }
 
 #[async_trait]
@@ -130,6 +138,7 @@ impl Discovery for Session {
         let call = self.call().await?;
         let filter = call.readable(&Filter::default()).await?;
         let _turn = self.engine.0.heavy_reads.acquire().await;
+        let draft = (draft, call.skill_of(draft).await?);
         let (moment, scope) = (call.view.moment, &self.about.scope);
         let trial = self.engine.search().trial(moment, scope, filter.clone(), draft).await?;
         let percent = |share: f32| (100.0 * share).round() as u8;
@@ -160,6 +169,7 @@ impl Discovery for Session {
         let call = self.call().await?;
         let filter = call.readable(&Filter::served()).await?;
         let _turn = self.engine.0.heavy_reads.acquire().await;
+        let draft = (draft, call.skill_of(draft).await?);
         let trial = self.engine.search().trial(call.view.moment, &self.about.scope, filter, draft);
         trial.await?.standings(prompts).await
     }

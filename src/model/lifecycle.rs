@@ -268,11 +268,16 @@ impl Skill {
 
     /// With no default revision the last text stays, so that the skill can still be recognised.
     pub(super) fn follow_front_matter(&mut self) {
-        let Some(front) = &self.front_matter else { return };
-        for (caption, text) in [
-            (&mut self.display_name, front.name.as_str()),
-            (&mut self.description, front.description.as_str()),
-        ] {
+        if let Some(front) = self.front_matter.clone() {
+            self.follow(front.name.as_str(), &front.description);
+        }
+    }
+
+    /// Gives the captions that nobody has set this text of a SKILL.md.
+    pub fn follow(&mut self, name: &str, description: &str) {
+        for (caption, text) in
+            [(&mut self.display_name, name), (&mut self.description, description)]
+        {
             if !caption.custom {
                 caption.text = text.to_owned();
             }

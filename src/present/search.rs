@@ -119,5 +119,6 @@ pub fn tally(Ranks { all, method }: &Ranks) -> String {
         parts.push(format!("first for {first} of {prompts} that should not find it"));
     }
     let by = if method.ranking == Ranking::Meaning { "meaning" } else { "words" };
-    format!("By {by}: {}.", parts.join("; "))
+    let so_far = if method.not_embedded > 0 { ", so far" } else { "" };
+    format!("By {by}{so_far}: {}.", parts.join("; "))
 }

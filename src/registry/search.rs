@@ -57,6 +57,14 @@ impl Method {
     pub fn of(ranking: Ranking) -> Self {
         Self { ranking, trouble: None, not_embedded: 0 }
     }
+
+    /// Makes this the method of one more query too. It is by meaning if any was.
+    pub fn join(&mut self, later: Self) {
+        if later.ranking == Ranking::Meaning {
+            (self.ranking, self.not_embedded) = (later.ranking, later.not_embedded);
+        }
+        self.trouble = self.trouble.take().or(later.trouble);
+    }
 }
 
 #[derive(Clone, Debug)]

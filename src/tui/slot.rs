@@ -89,6 +89,11 @@ impl<K: Clone + PartialEq, V: Send + 'static> Slot<K, V> {
         self.wanted.is_some() && self.result().is_none()
     }
 
+    /// What is wanted, while it has not come.
+    pub fn awaited(&self) -> Option<&K> {
+        self.wanted.as_ref().filter(|_| self.is_pending())
+    }
+
     /// Tries again if the fetch failed with an error of which `may_have_passed` is true.
     pub fn retry(&mut self, may_have_passed: fn(&Error) -> bool) {
         self.fetched.take_if(|(_, result)| result.as_ref().is_err_and(may_have_passed));

@@ -70,7 +70,7 @@ pub async fn rank(registry: &dyn Registry, draft: &Draft, prompts: &[Prompt]) ->
         let texts: Vec<String> = some.iter().map(|it| it.text.clone()).collect();
         let answer = registry.discovery()?.standings(draft, &texts).await?;
         ranks.all.extend(some.iter().cloned().zip(answer.standings));
-        ranks.method = answer.method;
+        ranks.method.join(answer.method);
     }
     Ok(ranks)
 }

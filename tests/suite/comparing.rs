@@ -2,7 +2,7 @@
 
 use ratatui::style::{Modifier, Style};
 use serde_json::json;
-use skillreg::model::{Role, State};
+use skillreg::model::{Edit, Role, State};
 use skillreg::package::{Prompt, Prompts};
 use skillreg::registry::{Draft, Grep, OnFindings, Paging, Query, Upload};
 use skillreg::tui::Settings;
@@ -156,6 +156,11 @@ async fn a_draft_ranks_as_it_would_once_published(fixture: Fixture) {
         let place = found.page.items.iter().position(|it| it.id == id("signing"));
         assert_eq!(place.map(|it| it + 1), standing.rank, "{prompt}");
     }
+    let caption = Edit { description: Some("For notaries.".into()), ..Edit::default() };
+    registry.edit("signing", caption).await.unwrap();
+    let standings = discovery.standings(&draft, &["notaries".into()]).await.unwrap().standings;
+    assert_eq!(standings[0].rank, Some(1));
+
     let too_many = vec![String::new(); Draft::MOST_PROMPTS + 1];
     assert_has(discovery.standings(&draft, &too_many).await.unwrap_err(), "at most 50");
 }

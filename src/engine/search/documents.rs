@@ -208,14 +208,19 @@ impl Builder {
             }
         }
 
+        let (name, authors) = front.map_or(("", ""), |it| (it.name.as_str(), &it.description));
+        self.intent_of(skill, name, authors, body);
+        self.tag(named(&urn));
+    }
+
+    /// `name` and `authors` are the name and the description in its SKILL.md.
+    fn intent_of(&mut self, skill: &Skill, name: &str, authors: &str, body: &str) {
         // A description that someone has set adds to the author's, which is still there to be read.
-        let authors =
-            front.map(|it| &*it.description).filter(|it| *it != description).unwrap_or_default();
-        let names =
-            [skill.id.short(&publisher), front.map_or("", |it| it.name.as_str()), display_name];
+        let description = &*skill.description.text;
+        let authors = if authors == description { "" } else { authors };
+        let names = [skill.id.short(&skill.publisher()), name, &skill.display_name.text];
         self.intent(&names, format!("{description} {authors}").trim(), body);
         self.tag(named(skill.id.as_str()));
-        self.tag(named(&urn));
     }
 
     fn agent(&mut self, scope: &str, agent: &Agent) {
@@ -269,9 +274,19 @@ pub fn draft_tag() -> Term {
     tag("self", "draft")
 }
 
-pub fn of_draft(Draft { name, description, body, .. }: &Draft) -> TantivyDocument {
+/// `skill` is the one that it would be a revision of, whose ID and set captions it would have.
+pub fn of_draft(
+    Draft { name, description, body, .. }: &Draft,
+    skill: Option<Skill>,
+) -> TantivyDocument {
     let mut builder = Builder(TantivyDocument::new());
     builder.tag(draft_tag());
-    builder.intent(&[name], description.trim(), body);
+    match skill {
+        Some(mut skill) => {
+            skill.follow(name, description);
+            builder.intent_of(&skill, name, description, body);
+        }
+        None => builder.intent(&[name], description.trim(), body),
+    }
     builder.0
 }

@@ -9,7 +9,7 @@ use super::intent;
 use super::likeness::{self, Likeness};
 use super::snapshot::Snapshot;
 use crate::blocking;
-use crate::model::{Filter, Result, Scope};
+use crate::model::{Filter, Result, Scope, Skill};
 use crate::registry::{Draft, Method, Ranking, Standing, Standings};
 
 /// The descriptions of this many of the best results are compared with a draft's.
@@ -28,14 +28,15 @@ impl<'a> Trial<'a> {
         embeddings: &'a Embeddings,
         snapshot: Arc<Snapshot>,
         (scope, filter): (&Scope, Filter),
-        draft: &Draft,
+        (draft, skill): (&Draft, Option<Skill>),
     ) -> Result<Self> {
         draft.check()?;
-        let itself = Filter::Among(Arc::new(draft.skill.iter().cloned().collect()));
+        let itself = Filter::Among(Arc::new(skill.iter().map(|it| it.id.clone()).collect()));
         let replaced = within(scope, Some(&itself));
         let others = Filter::All(vec![filter, Filter::Not(Box::new(itself))]);
         let draft = draft.masked();
-        let snapshot = blocking(move || snapshot.with_draft(of_draft(&draft), &*replaced)).await?;
+        let snapshot =
+            blocking(move || snapshot.with_draft(of_draft(&draft, skill), &*replaced)).await?;
         let within = any([within(scope, Some(&others)), term(draft_tag())]);
         Ok(Self { embeddings, snapshot: Arc::new(snapshot), within })
     }
@@ -51,9 +52,7 @@ impl<'a> Trial<'a> {
             let above = results.iter().take(place.unwrap_or(usize::MAX).min(Standing::NAMED));
             let above = above.map(|it| snapshot.id(it.address)?.parse()).collect::<Result<_>>()?;
             all.standings.push(Standing { rank: place.map(|it| it + 1), above });
-            if all.method.trouble.is_none() {
-                all.method = method;
-            }
+            all.method.join(method);
         }
         Ok(all)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, future};
@@ -25,7 +25,7 @@ use crate::model::Result;
 const BATCH: usize = 32;
 /// If no more documents than this lack a vector, any search makes them.
 const FEW: usize = 4;
-/// How long a search goes on making them, in a process where nothing else will.
+/// How long searches go on making them, in a process where nothing else will.
 const PATIENCE: Duration = Duration::from_secs(1);
 const RECENT_TEXTS: usize = 256;
 
@@ -34,6 +34,8 @@ pub struct Embeddings {
     /// What is made is kept in memory only.
     is_read_only: bool,
     has_background: bool,
+    /// When a search first made vectors.
+    began: OnceLock<Instant>,
     folder: Option<PathBuf>,
     /// With the state of its files, so that an install or a repair is noticed.
     loaded: Mutex<Option<(Installed, Result<Arc<Model>>)>>,
@@ -53,6 +55,7 @@ impl Embeddings {
             store,
             is_read_only: options.read_only,
             has_background: options.embeds_in_background,
+            began: OnceLock::new(),
             folder: options.model.clone(),
             loaded: Mutex::default(),
             known: Arc::default(),
@@ -175,14 +178,16 @@ impl Embeddings {
         snapshot: &Snapshot,
         documents: Vec<DocAddress>,
     ) -> Result<bool> {
-        if self.has_background && documents.len() > FEW {
+        let has_time =
+            || !self.has_background && self.began.get_or_init(Instant::now).elapsed() < PATIENCE;
+        if documents.len() > FEW && !has_time() {
             return Ok(false);
         }
-        let (start, mut made) = (Instant::now(), Vec::new());
+        let mut made = Vec::new();
         let lacking = self.lacking(model, snapshot, documents.into_iter()).await?;
         for batch in lacking.chunks(FEW.max(rayon::current_num_threads())) {
             made.extend(self.embed(model, snapshot, batch, false).await?);
-            if start.elapsed() > PATIENCE {
+            if !has_time() {
                 break;
             }
         }

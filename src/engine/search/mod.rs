@@ -30,7 +30,7 @@ use tokio::sync::Mutex;
 
 use super::options::Options;
 use super::store::{Moment, Store};
-use crate::model::{Error, Filter, Result, Scope, SkillId};
+use crate::model::{Error, Filter, Result, Scope, Skill, SkillId};
 use crate::registry::{Draft, Method, Page, Paging, Query, Ranking};
 use crate::{blocking, guarded};
 
@@ -147,14 +147,17 @@ impl Search {
         Ok(Hits { page: Page { items: items.collect::<Result<_>>()?, next }, method, fits_poorly })
     }
 
-    /// `draft` among the skills that `filter` lets through.
+    /// A draft, perhaps of a skill, among the skills that `filter` lets through.
     pub(super) async fn trial(
-        &self,
+        self: &Arc<Self>,
         moment: Moment,
         scope: &Scope,
         filter: Filter,
-        draft: &Draft,
+        draft: (&Draft, Option<Skill>),
     ) -> Result<Trial<'_>> {
+        if self.embeds_in_background {
+            self.embed_in_background();
+        }
         Trial::new(&self.embeddings, self.index.at(moment).await?, (scope, filter), draft).await
     }
 

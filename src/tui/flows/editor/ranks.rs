@@ -24,11 +24,10 @@ pub struct RankPane {
     from_files: Slot<(), Prompts>,
     /// The newest first.
     typed: Vec<Prompt>,
-    /// For a text and its prompts.
-    asked: Slot<(Arc<str>, Vec<Prompt>), Arc<Ranks>>,
+    /// For a text, at a point of the change feed.
+    asked: Slot<(Arc<str>, i64, Vec<Prompt>), Arc<Ranks>>,
     /// It stays until the next has come.
     shown: Option<Arc<Ranks>>,
-    text: Arc<str>,
 }
 
 impl RankPane {
@@ -48,19 +47,19 @@ impl RankPane {
         let prompts: Vec<Prompt> =
             self.typed.iter().chain(from_files).take(MOST_PROMPTS).cloned().collect();
         // An answer for a text that has changed since would be thrown away, so each is waited for.
-        if !self.asked.is_pending() && *self.text != *text {
-            self.text = text.into();
-        }
-        let wanted = (!prompts.is_empty()).then(|| (self.text.clone(), prompts));
+        let awaited = self.asked.awaited().cloned();
+        let is_latest = awaited.is_none();
+        let latest = || (!prompts.is_empty()).then(|| (text.into(), cx.feed.sequence, prompts));
+        let wanted = awaited.or_else(latest);
         let skill = buffer.origin.as_ref().map(|(skill, ..)| skill.id.clone());
         let has_come =
-            self.asked.follow(wanted, &mut cx.tasks, |(text, prompts), world| async move {
+            self.asked.follow(wanted, &mut cx.tasks, |(text, _, prompts), world| async move {
                 let draft = drafts::of_text(&text, skill);
                 drafts::rank(&*world.registry, &draft, &prompts).await.map(Arc::new)
             });
         if has_come {
             self.shown = self.asked.get().cloned();
-            if *self.text != *text {
+            if !is_latest {
                 self.follow(buffer, text, cx);
             }
         }

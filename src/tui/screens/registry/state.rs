@@ -114,7 +114,7 @@ impl RegistryScreen {
 
     fn follow_duplicates(&mut self, cx: &mut Context) {
         let is_asked = self.skills.criteria().filter.asks_about_duplicates();
-        let wanted = is_asked.then_some(cx.feed.sequence);
+        let wanted = is_asked.then(|| *self.duplicates.awaited().unwrap_or(&cx.feed.sequence));
         let has_come = self.duplicates.follow(wanted, &mut cx.tasks, |_, world| async move {
             listing::duplicates(&*world.registry).await.map(Arc::new)
         });

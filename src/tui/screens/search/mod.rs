@@ -72,7 +72,10 @@ fn field(text: &str, mode: Mode) -> Field {
 impl SearchScreen {
     fn follow_results(&mut self, cx: &mut Context) {
         let question = Question { mode: self.mode, text: self.field.text() };
-        let wanted = Some((question.clone(), cx.feed.sequence, self.refreshes));
+        // In a busy registry, a slow answer would otherwise be given up again and again.
+        let awaited = self.results.awaited().filter(|(asked, ..)| *asked == question);
+        let sequence = awaited.map_or(cx.feed.sequence, |(_, sequence, _)| *sequence);
+        let wanted = Some((question.clone(), sequence, self.refreshes));
         let has_come =
             self.results.follow(wanted, &mut cx.tasks, |(question, ..), world| async move {
                 question.ask(&*world.registry).await
