@@ -12,9 +12,9 @@ use super::snapshot::Snapshot;
 use crate::model::{Result, SkillId};
 
 /// Descriptions that share this much, with rare words counting for most, compete.
-const COMPETING_WORDS: f32 = 0.4;
+const COMPETING_WORDS: f32 = 0.3;
 /// So do those whose meaning is this near, as a candidate has it.
-const COMPETING_MEANING: f32 = 6.0;
+const COMPETING_MEANING: f32 = 5.0;
 
 /// How a skill is like the draft.
 pub struct Likeness {

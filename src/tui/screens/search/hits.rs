@@ -112,7 +112,10 @@ impl Hit {
             Self::Text(FoundText { at, .. }, text) => {
                 let name = at.file.rsplit('/').next().unwrap_or_default();
                 let file = Span::styled(format!(" {name}:{}", at.line), theme::QUIET);
-                beside(vec![at.skill.bare().to_owned().into(), file].into(), text, width / 2, width)
+                let file = fit_middle(file, width / 4);
+                let mut place = fit_middle(at.skill.bare(), width / 2 - file.width());
+                place.extend(file);
+                beside(place, text, width / 2, width)
             }
         }
     }
