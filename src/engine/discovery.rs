@@ -20,8 +20,8 @@ use crate::{blocking, spawned};
 const TIME_OF_A_CALL: Duration = Duration::from_secs(2);
 const SKILLS_LISTED: usize = 2000;
 /// How many skills, and how many bytes of archives, are read at once.
-const BATCH: (usize, u64) = (64, 4 << 20);
-const BATCHES_IN_FLIGHT: usize = 3;
+const BATCH: (usize, u64) = (32, 2 << 20);
+const BATCHES_IN_FLIGHT: usize = 8;
 
 fn batches(skills: Vec<Summary>) -> Vec<Vec<SkillId>> {
     let (mut all, mut bytes): (Vec<Vec<SkillId>>, _) = (Vec::new(), 0);
