@@ -4,13 +4,15 @@ use bytes::Bytes;
 use regex::{Regex, RegexBuilder};
 
 use super::archive;
-use super::listing::{Kind, Listing};
+use super::listing::{FileInfo, Kind, Listing};
 use super::text_file::{is_text, readable};
 use crate::model::{Error, Result};
 use crate::text::masked;
 
 /// A larger file is not looked through, which bounds the memory.
 const MAX_FILE_BYTES: u64 = 16 << 20;
+/// A larger font or picture is not inflated whole, only to be passed over.
+const JUDGED_BY_ITS_START: u64 = 32 << 10;
 /// So much is kept of a long line, before and after the match.
 const AROUND: (usize, usize) = (60, 140);
 
@@ -53,15 +55,17 @@ impl Needle {
         entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
         let mut lines = Lines::default();
         for entry in &entries {
-            let (path, is_large) = (&entry.info.path, entry.info.size > MAX_FILE_BYTES);
-            let bytes = source.read(entry, if is_large { 8 << 10 } else { MAX_FILE_BYTES }).ok()?;
-            if !is_text(path, &bytes) {
+            let FileInfo { path, size, .. } = &entry.info;
+            if *size > JUDGED_BY_ITS_START && !is_text(path, &source.read(entry, 8 << 10).ok()?) {
                 continue;
             }
-            let text = readable(path, &bytes);
-            if is_large {
+            if *size > MAX_FILE_BYTES {
                 lines.skipped.push(path.clone());
-            } else if self.0.is_match(&text) {
+                continue;
+            }
+            let bytes = source.read(entry, MAX_FILE_BYTES).ok()?;
+            let text = if is_text(path, &bytes) { readable(path, &bytes) } else { continue };
+            if self.0.is_match(&text) {
                 let text = masked(&text);
                 let numbered = text.lines().zip(1..).filter(|(line, _)| self.0.is_match(line));
                 let found =

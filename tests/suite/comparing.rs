@@ -8,7 +8,7 @@ use skillreg::registry::{Draft, Grep, OnFindings, Paging, Query, Upload};
 use skillreg::tui::Settings;
 
 use crate::search::{catalogue, sandbox_with_skills, skill_text};
-use crate::support::archives::zip;
+use crate::support::archives::{noise, zip};
 use crate::support::registries::{Client, Fixture, Kind, id, upload_of};
 use crate::support::sandbox::Sandbox;
 use crate::support::screen::Screen;
@@ -44,7 +44,9 @@ async fn grep_finds_exact_text_in_every_file(fixture: Fixture) {
     let wide: Vec<u8> =
         "\u{feff}One\r\nRun a.b(*) Él\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let long = format!("{} a.b(*) {}", "é".repeat(500), "z".repeat(500));
+    let font = [&noise(40_000)[..], b"a.b(*)"].concat();
     let files = [
+        ("font.ttf", &font[..]),
         ("docs/wide.txt", &wide[..]),
         ("long.json", long.as_bytes()),
         ("picture.png", b"\x89PNG\0\0\x01\x02\0\0a.b(*)"),
