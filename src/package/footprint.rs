@@ -22,18 +22,24 @@ pub struct Footprint {
     pub files: BTreeMap<String, u32>,
     /// The user's `.env`, `node_modules` and `.venv`, from the folder. They are in neither digest.
     pub own: Vec<PathBuf>,
+    /// No package has these, but a skill's scripts may count on them.
+    pub empty_folders: Vec<PathBuf>,
 }
 
 impl Footprint {
     /// Caches are passed over. Unlike in packing, a file that git ignores counts.
     pub fn of(folder: &Path) -> io::Result<Self> {
         let mut entries = Vec::new();
-        let mut own = Vec::new();
+        let (mut own, mut empty_folders) = (Vec::new(), Vec::new());
         let mut pending = vec![String::new()];
         while entries.len() <= limits::ENTRIES
             && let Some(prefix) = pending.pop()
         {
-            for child in std::fs::read_dir(folder.join(&prefix))? {
+            let mut children = std::fs::read_dir(folder.join(&prefix))?.peekable();
+            if children.peek().is_none() && !prefix.is_empty() {
+                empty_folders.push(prefix.trim_end_matches('/').into());
+            }
+            for child in children {
                 let child = child?;
                 let name = child.file_name();
                 let metadata = child.metadata()?;
@@ -56,7 +62,7 @@ impl Footprint {
                 entries.push(Entry { info, kind: Kind::File, origin });
             }
         }
-        Self::of_entries(entries, Source::default(), own)
+        Ok(Self { own, empty_folders, ..Self::of_entries(entries, Source::default())? })
     }
 
     /// That of a folder into which the package has just been unpacked.
@@ -64,14 +70,10 @@ impl Footprint {
         let is_passed_over = |name| paths::is_cache(name) || paths::is_users_own(name);
         let counted =
             package.entries.iter().filter(|it| !it.info.path.split('/').any(is_passed_over));
-        Self::of_entries(counted.cloned().collect(), package.source.clone(), Vec::new())
+        Self::of_entries(counted.cloned().collect(), package.source.clone())
     }
 
-    fn of_entries(
-        mut entries: Vec<Entry>,
-        mut source: Source,
-        own: Vec<PathBuf>,
-    ) -> io::Result<Self> {
+    fn of_entries(mut entries: Vec<Entry>, mut source: Source) -> io::Result<Self> {
         entries.sort_by(|a, b| a.info.path.cmp(&b.info.path));
         let (mut exact, mut loose): (_, Vec<FileHash>) = (Vec::new(), Vec::new());
         for entry in &entries {
@@ -87,7 +89,8 @@ impl Footprint {
             (entry.info.path.clone(), u32::from_le_bytes([hash[0], hash[1], hash[2], hash[3]]))
         };
         let files = entries.iter().zip(&loose).map(short).collect();
-        Ok(Self { content, files, text: validate::content_digest(&entries, &loose), own })
+        let text = validate::content_digest(&entries, &loose);
+        Ok(Self { content, files, text, own: Vec::new(), empty_folders: Vec::new() })
     }
 
     /// The first of the user's files that cannot be made again.

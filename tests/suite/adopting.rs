@@ -44,6 +44,9 @@ fn equal_copies_become_one_managed_skill() {
         sandbox.skill(&format!("{agent}/skills/notes"), "One.");
     }
     sandbox.write(".codex/skills/notes/.env", "KEY=1");
+    for agent in [".claude", ".cursor"] {
+        std::fs::create_dir_all(sandbox.path(&format!("{agent}/skills/notes/out/logs"))).unwrap();
+    }
     link(&sandbox, ".gemini/skills/notes", "../../.codex/skills/notes");
     sandbox.skill(".github/skills/memos", "Two.");
     let before = tree(&sandbox);
@@ -59,6 +62,8 @@ fn equal_copies_become_one_managed_skill() {
         "skillreg.lock",
     ];
     assert_eq!(tree(&sandbox), expected);
+    let inside = sandbox.path(".agents/skills/notes/out").read_dir().unwrap();
+    assert_eq!(inside.map(|it| it.unwrap().file_name()).collect::<Vec<_>>(), ["logs"]);
     assert_eq!(set_aside(&sandbox, ""), [""; 0]);
     assert_has(sandbox.run("adopt"), "no skill to adopt");
     sandbox.ok("outdated --check");

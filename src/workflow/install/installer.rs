@@ -382,6 +382,7 @@ impl Job<'_> {
         for (path, found) in strays {
             if let Some(found) = found.as_ref().filter(|_| *path != folder) {
                 let is_all_moved = self.move_over(&found.own, path, folder)?;
+                self.move_over(&found.empty_folders, path, folder)?;
                 self.set_aside_if(found.content != *content || !is_all_moved, path)?;
             }
         }
