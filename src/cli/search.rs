@@ -11,7 +11,7 @@ use super::{Done, Failure, json, lifecycle, skills};
 use crate::connect::{Connection, Home};
 use crate::engine::{Engine, Options};
 use crate::model::{Agent, Error, Filter, Result, Scope, Skill};
-use crate::present::search::{NOTHING_FITS, with_words_marked};
+use crate::present::search::with_words_marked;
 use crate::present::{agent, findings, theme};
 use crate::registry::{Feature, Found, Method, Paging, Query, Ranking, Registry, every_page};
 use crate::text::{count, one_line};
@@ -22,12 +22,12 @@ pub async fn search(registry: &dyn Registry, args: Search, out: &Output) -> Done
     let filter = filter_of(args.conditions, registry)?;
     let query = Query { text: args.query.join(" "), keyword: args.keyword, filter };
     let progress = out.progress("Searching", 1);
-    let Results { standalone: Found { page, method, fits_poorly }, inline } =
-        search_both(registry, &query, args.limit).await?;
+    let Results { standalone, inline } = search_both(registry, &query, args.limit).await?;
     progress.finish_and_clear();
-    if fits_poorly && !page.items.is_empty() {
-        out.say(|sheet| sheet.push(Span::styled(NOTHING_FITS, theme::CAUTION)));
+    if let Some(caution) = standalone.caution() {
+        out.say(|sheet| sheet.push(Span::styled(caution, theme::CAUTION)));
     }
+    let Found { page, method, .. } = standalone;
     if out.json || !page.items.is_empty() || inline.is_empty() {
         let as_json = |it: &Skill| json::skill(it, &registry.about().scope);
         out.many_styled(&page.items, as_json, skills::USUAL_HEADER, |skill| {

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 
 use super::session::{Admitted, Session};
 use super::store::skills;
-use crate::model::{Error, Filter, Result, Role, Skill, SkillId, Summary};
+use crate::model::{Error, Filter, Result, Skill, SkillId, Summary};
 use crate::package::Needle;
 use crate::registry::{
     Discovery, Draft, FoundLine, Grep, Grepped, Neighbour, Paging, Query, Standings,
@@ -70,10 +70,7 @@ impl Admitted<'_> {
                 .await
         });
         let mut skills = read.await?.items;
-        let rights = &self.rights;
-        skills.retain(|(it, _)| {
-            (rights.sees(it) && it.state.is_served()) || rights.holds(Role::User, Some(it))
-        });
+        skills.retain(|(skill, _)| self.rights.reads_default_of(skill));
         let look = move || {
             let mut all = Grepped::default();
             for (skill, archive) in skills.into_iter().filter_map(|(it, bytes)| Some((it, bytes?)))

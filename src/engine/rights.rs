@@ -200,6 +200,11 @@ impl<'a> Rights<'a> {
         self.holds(Role::Viewer, Some(skill)) || (self.reads_served && skill.state.is_served())
     }
 
+    /// Whether they may read the files of its default revision, whatever its state.
+    pub fn reads_default_of(&self, skill: &Skill) -> bool {
+        (self.sees(skill) && skill.state.is_served()) || self.holds(Role::User, Some(skill))
+    }
+
     /// Of a skill that they see.
     pub fn sees_revision(&self, skill: &Skill, revision: &Revision) -> bool {
         self.holds(Role::Viewer, Some(skill))

@@ -115,8 +115,8 @@ async fn search(
         fields
     };
     let mut answer = json!({ "skills": found.page.items.iter().map(describe).collect::<Value>() });
-    if found.fits_poorly && !found.page.items.is_empty() {
-        answer["note"] = "Nothing fits well. These are only the nearest.".into();
+    if let Some(caution) = found.caution() {
+        answer["note"] = caution.into();
     }
     Ok(CallToolResult::structured(answer))
 }

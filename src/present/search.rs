@@ -11,7 +11,6 @@ use crate::registry::{Grepped, Method, Neighbour, Ranking, Standing};
 use crate::text::{count, number, one_line, places_of_words, some_of};
 use crate::workflow::drafts::Ranks;
 
-pub const NOTHING_FITS: &str = "Nothing fits well. These are only the nearest.";
 pub const ONLY_RANKING: &str =
     "These are ranks in this registry's search. They do not say what a model will choose.";
 /// A search's first few results are those that get read.

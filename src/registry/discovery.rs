@@ -126,6 +126,13 @@ pub struct Neighbour {
     pub description_percent: u8,
 }
 
+impl Neighbour {
+    /// In a large catalogue most skills have some rival, so only a close one is worth a warning.
+    pub fn is_close(&self) -> bool {
+        self.is_duplicate || self.description_percent >= 40
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Standing {

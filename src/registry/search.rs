@@ -80,4 +80,10 @@ impl Found {
     pub fn new(page: Page<Skill>, ranking: Ranking) -> Self {
         Self { page, method: Method::of(ranking), fits_poorly: false }
     }
+
+    /// What to say above results that fit poorly.
+    pub fn caution(&self) -> Option<&'static str> {
+        (self.fits_poorly && !self.page.items.is_empty())
+            .then_some("Nothing fits well. These are only the nearest.")
+    }
 }

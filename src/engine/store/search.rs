@@ -4,9 +4,10 @@ use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
-use sqlx::{AnyConnection, Row};
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
-use super::{Key, Write, damaged, from_json};
+use super::skills::{WITH_ARCHIVE, read_with_archive};
+use super::{Key, Write, damaged};
 use crate::model::{Result, Skill, Subject};
 
 /// Every skill and agent, with its scope.
@@ -30,18 +31,9 @@ pub async fn with_archive(
     db: &mut AnyConnection,
     key: &Key,
 ) -> Result<Option<(Skill, Option<Bytes>)>> {
-    let query = key.query(
-        "SELECT skills.record, bytes FROM skills
-         LEFT JOIN revisions ON revisions.scope = skills.scope AND skill = skills.id
-             AND revisions.id = default_revision
-         LEFT JOIN archives ON archives.sha256 = revisions.sha256
-         WHERE skills.scope = $1 AND skills.id = $2",
-    );
-    let Some(row) = query.fetch_optional(db).await? else { return Ok(None) };
-    Ok(Some((
-        from_json(&row, "record")?,
-        row.try_get::<Option<Vec<u8>>, _>("bytes")?.map(Bytes::from),
-    )))
+    let sql = format!("SELECT {WITH_ARCHIVE} FROM skills WHERE scope = $1 AND id = $2");
+    let query = sqlx::query(AssertSqlSafe(sql)).bind(key.scope.as_str()).bind(key.id.as_str());
+    query.fetch_optional(db).await?.as_ref().map(read_with_archive).transpose()
 }
 
 pub fn put_vector(write: &mut Write, text_hash: u64, vector: &[u8]) {

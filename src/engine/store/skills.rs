@@ -148,6 +148,13 @@ pub async fn with_hashes(
     .await
 }
 
+pub(super) const WITH_ARCHIVE: &str = "id, record, (SELECT bytes FROM revisions JOIN archives USING (sha256)
+    WHERE revisions.scope = skills.scope AND skill = skills.id AND revisions.id = default_revision) AS bytes";
+
+pub(super) fn read_with_archive(row: &AnyRow) -> Result<(Skill, Option<Bytes>)> {
+    Ok((from_json(row, "record")?, row.try_get::<Option<Vec<u8>>, _>("bytes")?.map(Bytes::from)))
+}
+
 /// Each skill with the archive of its default revision.
 pub async fn with_archives(
     db: &mut AnyConnection,
@@ -155,16 +162,7 @@ pub async fn with_archives(
     filter: &Filter,
     paging: &Paging,
 ) -> Result<Page<(Skill, Option<Bytes>)>> {
-    let columns = "id, record, (SELECT bytes FROM revisions JOIN archives USING (sha256) \
-                   WHERE revisions.scope = skills.scope AND skill = skills.id \
-                   AND revisions.id = default_revision) AS bytes";
-    select(db, scope, columns, filter, paging, |row| {
-        Ok((
-            from_json(row, "record")?,
-            row.try_get::<Option<Vec<u8>>, _>("bytes")?.map(Bytes::from),
-        ))
-    })
-    .await
+    select(db, scope, WITH_ARCHIVE, filter, paging, read_with_archive).await
 }
 
 pub async fn summaries(

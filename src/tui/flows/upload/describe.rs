@@ -9,13 +9,10 @@ use crate::blocking;
 use crate::model::{ChangeKind, Result, RevisionId, Severity};
 use crate::package::{Comparison, Contents, Package, compare};
 use crate::present::{Sheet, describe, diff, findings, search, source, theme};
-use crate::registry::{Neighbour, SharedRegistry};
+use crate::registry::SharedRegistry;
 use crate::text::{count, size};
 use crate::workflow::publish::Item;
 use crate::workflow::{drafts, inspect};
-
-/// In a large catalogue most skills have some rival, so only a close one is worth a warning.
-const CLOSE_PERCENT: u8 = 40;
 
 pub struct Described {
     pub sheet: Arc<Sheet>,
@@ -132,6 +129,5 @@ pub async fn closest(item: Item, registry: SharedRegistry) -> Result<Option<Stri
     let Some(package) = item.report.package else { return Ok(None) };
     let text = blocking(move || package.skill_md()).await?;
     let found = registry.discovery()?.similar(&drafts::of_text(&text, item.id)).await?;
-    let is_close = |it: &&Neighbour| it.is_duplicate || it.description_percent >= CLOSE_PERCENT;
-    Ok(found.first().filter(is_close).map(search::closest))
+    Ok(found.first().filter(|it| it.is_close()).map(search::closest))
 }

@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 
 use crate::model::{Agent, InlineSkill, SkillId, State, Summary};
 use crate::package::Needle;
-use crate::present::search::{NOTHING_FITS, omissions, with_text_marked, with_words_marked};
+use crate::present::search::{omissions, with_text_marked, with_words_marked};
 use crate::present::{Sheet, agent, cells, fit, fit_middle, spread, theme};
 use crate::registry::{Grep, Grepped};
 use crate::text::{clip, one_line};
@@ -54,8 +54,8 @@ fn beside(name: Line<'static>, text: &Line<'static>, column: usize, width: usize
 
 impl Hit {
     pub fn all_of(Results { standalone, inline }: &Results, query: &str) -> Vec<Self> {
-        let is_poor = standalone.fits_poorly && !standalone.page.items.is_empty();
-        let warning = is_poor.then(|| Self::Heading(Span::styled(NOTHING_FITS, theme::CAUTION)));
+        let warning =
+            standalone.caution().map(|it| Self::Heading(Span::styled(it, theme::CAUTION)));
         let skills = standalone.page.items.iter().map(|it| {
             let skill = it.summary();
             let description = clip(&one_line(&it.description.text), MOST_DESCRIBED);
